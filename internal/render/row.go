@@ -1,0 +1,123 @@
+package render
+
+import (
+	"io"
+	"strings"
+)
+
+// row is one line of a view. Its text and note are raw, and may hold anything.
+type row struct {
+	// depth is the indentation, in steps of two columns.
+	depth int
+	// mark is a sign such as + or ~ before the text.
+	mark string
+	text string
+	// note stands apart, to the right.
+	note string
+	tone tone
+}
+
+// tone is a terminal's code for a colour or a weight.
+type tone string
+
+const (
+	plain   tone = ""
+	strong  tone = "1"
+	faint   tone = "2"
+	red     tone = "31"
+	green   tone = "32"
+	yellow  tone = "33"
+	magenta tone = "35"
+	cyan    tone = "36"
+)
+
+func (t tone) bold() tone {
+	if t == plain {
+		return strong
+	}
+	return strong + ";" + t
+}
+
+func (t tone) paint(s string, color bool) string {
+	if !color || t == plain || s == "" {
+		return s
+	}
+	return "\x1b[" + string(t) + "m" + s + "\x1b[0m"
+}
+
+// noteColumn is where notes line up, if the text before them leaves room.
+const noteColumn = 63
+
+func (r row) format(color bool) string {
+	indent, text := strings.Repeat("  ", r.depth), oneLine(r.text)
+	if r.mark != "" {
+		text = r.mark + " " + text
+	}
+	line := indent + r.tone.paint(text, color)
+	if r.note == "" {
+		return line
+	}
+	gap := max(noteColumn-len(indent)-cells(text), 2)
+	return line + strings.Repeat(" ", gap) + faint.paint(oneLine(r.note), color)
+}
+
+// block is a run of rows about one thing. The first is its heading.
+type block struct {
+	topic topic
+	rows  []row
+	// tight blocks follow one another with no blank line.
+	tight bool
+}
+
+// topic sorts blocks into the sections of the Markdown view.
+type topic int
+
+const (
+	aboutErrors topic = iota
+	aboutDeletes
+	aboutWarnings
+	aboutUpdates
+	aboutCreates
+)
+
+func writeBlocks(w io.Writer, blocks []block, o Options) error {
+	var b strings.Builder
+	for i, current := range blocks {
+		if i > 0 && (!current.tight || !blocks[i-1].tight) {
+			b.WriteByte('\n')
+		}
+		for _, r := range current.rows {
+			b.WriteString(r.format(o.Color))
+			b.WriteByte('\n')
+		}
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// fill joins words with spaces into lines of at most limit columns. A longer word gets a line of its own.
+func fill(words []string, limit int) []string {
+	var lines []string
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && cells(lines[last])+1+cells(word) <= limit {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}
+
+// paragraph returns a row for each line of text. Later lines are indented, so that none can pose as a heading.
+func paragraph(text string, depth int, t tone) []row {
+	var rows []row
+	for i, line := range strings.Split(strings.TrimRight(text, "\n"), "\n") {
+		rows = append(rows, row{depth: depth + 2*min(i, 1), text: line, tone: t})
+	}
+	return rows
+}
+
+// folded is the row that stands for what only --full shows.
+func folded(depth int, what string) row {
+	return row{depth: depth, text: "… " + what + " (--full shows all)", tone: faint}
+}
