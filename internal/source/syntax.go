@@ -1,0 +1,106 @@
+package source
+
+import (
+	"errors"
+	"io"
+	"regexp"
+	"sort"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// failure is a syntax error, at a line of the file.
+type failure struct {
+	line, column  int
+	message, hint string
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"`)
+
+// syntax parses a section as JSON if it is JSON, and otherwise as YAML.
+// Lines are counted from the section's start.
+func (s *section) syntax() ([]*yaml.Node, *failure) {
+	var notJSON *failure
+	if jsonStart.MatchString(s.text) {
+		var roots []*yaml.Node
+		roots, notJSON = s.parseJSON()
+		// YAML would take a comment in a .json file for part of a key or a value.
+		if notJSON == nil || strings.HasSuffix(strings.ToLower(s.file.Name), ".json") {
+			return roots, notJSON
+		}
+	}
+	roots, err := parseYAML(s.text)
+	switch {
+	case err == nil:
+		return roots, nil
+	case notJSON != nil:
+		return nil, notJSON
+	}
+	return nil, s.explain()
+}
+
+func parseYAML(text string) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return roots, nil
+		} else if err != nil {
+			return nil, err
+		}
+		roots = append(roots, document.Content...)
+	}
+}
+
+var yamlPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+
+// explain describes a section's YAML error. The parser names the line where the enclosing
+// block starts, or none, so the place is found as the fewest lines that fail in the same way.
+func (s *section) explain() *failure {
+	errorIn := func(lines []string) string {
+		// The parser words an error on its first line differently, so that line is left empty.
+		if _, err := parseYAML("\n" + strings.Join(lines, "")); err != nil {
+			return err.Error()
+		}
+		return ""
+	}
+	lines := strings.SplitAfter(s.text, "\n")
+	whole := errorIn(lines)
+	at := sort.Search(len(lines)-1, func(i int) bool { return errorIn(lines[:i+1]) == whole })
+	cause := yamlPrefix.ReplaceAllString(whole, "")
+	if strings.HasPrefix(cause, "unknown anchor") {
+		cause = "an alias names no anchor of this document" // the name may be a password that starts with *
+	}
+	return &failure{line: s.line + at, message: "This is not valid YAML: " + cause + ".", hint: yamlHint(cause, lines[at])}
+}
+
+const templateHint = "If this is a template, render it first; if the braces are text, put the value in quotes."
+
+func yamlHint(cause, line string) string {
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+	switch {
+	case strings.Contains(indent, "\t"):
+		return "Indent with spaces: YAML allows no tabs there."
+	case strings.Contains(indent, "\u00a0"):
+		return "The line is indented with no-break spaces. Replace them with plain spaces."
+	case strings.Contains(line, "{{"):
+		return templateHint
+	case strings.HasPrefix(line, "<<<<<<<"):
+		return "Resolve the merge conflict."
+	case strings.Contains(cause, "alias"), strings.Contains(cause, "cannot start any token"):
+		return "Put a value that starts with *, &, @, % or ` in quotes."
+	case strings.Contains(cause, "mapping values"):
+		return `Check the indentation of this line and the one above, and put a value that holds ": " in quotes.`
+	case strings.Contains(cause, "expected ':'"):
+		return "A key needs a colon and a space after it."
+	case strings.Contains(cause, "expected ','"), strings.Contains(cause, "end of stream"):
+		return "Close the bracket or quote that is open here."
+	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
+		return "Double the backslash, or use single quotes."
+	case strings.Contains(cause, "control characters"):
+		return `Remove the character, or write it as an escape such as "\e" in double quotes.`
+	}
+	return "Check the indentation and the quotes of this line and the one above."
+}
