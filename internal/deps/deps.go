@@ -4,6 +4,7 @@
 package deps
 
 import (
+	_ "github.com/agnivade/levenshtein"
 	_ "github.com/aymanbagabas/go-udiff"
 	_ "github.com/google/go-cmp/cmp"
 	_ "github.com/kballard/go-shellquote"
@@ -29,5 +30,4 @@ import (
 	_ "sigs.k8s.io/controller-runtime/pkg/webhook"
 	_ "sigs.k8s.io/kustomize/api/krusty"
 	_ "sigs.k8s.io/yaml"
-	_ "github.com/agnivade/levenshtein"
 )

@@ -14,6 +14,8 @@ import (
 // Kind is the schema of one kind of object, with the definitions that it refers to.
 type Kind struct {
 	Root *Schema
+	// Custom is true for a kind that a CRD defines.
+	Custom bool
 
 	stored    storedKind
 	converter func() (managedfields.TypeConverter, error)
@@ -21,11 +23,12 @@ type Kind struct {
 
 type storedKind struct {
 	Root        string                 `json:"root"`
+	Custom      bool                   `json:"custom"`
 	Definitions map[string]*definition `json:"definitions"`
 }
 
-func newKind(root string, all map[string]*definition) *Kind {
-	k := &Kind{stored: storedKind{root, map[string]*definition{}}}
+func newKind(root string, custom bool, all map[string]*definition) *Kind {
+	k := &Kind{Custom: custom, stored: storedKind{root, custom, map[string]*definition{}}}
 	var reach func(name string)
 	reach = func(name string) {
 		if d := all[name]; d != nil && k.stored.Definitions[name] == nil {
@@ -47,12 +50,16 @@ func newKind(root string, all map[string]*definition) *Kind {
 
 // Document is the OpenAPI v3 document of one API group version.
 type Document struct {
+	custom      bool
 	definitions map[string]*definition
 }
 
 // ParseDocument reads what a server returns for /openapi/v3/apis/GROUP/VERSION.
 func ParseDocument(data []byte) (*Document, error) {
 	var document struct {
+		Info struct {
+			Title string `json:"title"`
+		} `json:"info"`
 		Components struct {
 			Schemas map[string]*definition `json:"schemas"`
 		} `json:"components"`
@@ -60,7 +67,8 @@ func ParseDocument(data []byte) (*Document, error) {
 	if err := json.Unmarshal(data, &document); err != nil {
 		return nil, fmt.Errorf("reading OpenAPI: %w", err)
 	}
-	return &Document{document.Components.Schemas}, nil
+	// The title is the one sign of a CRD's group that needs no right to read CRDs or APIServices.
+	return &Document{document.Info.Title == "Kubernetes CRD Swagger", document.Components.Schemas}, nil
 }
 
 // Kind returns the schema of a kind, or nil if the document has none.
@@ -71,7 +79,7 @@ func (d *Document) Kind(group, version, kind string) *Kind {
 		}
 		for _, described := range definition.Kinds {
 			if described == (groupVersionKind{group, version, kind}) {
-				return newKind(name, d.definitions)
+				return newKind(name, d.custom, d.definitions)
 			}
 		}
 	}
@@ -102,7 +110,7 @@ func Custom(group, version, kind string, openAPI map[string]any, base *Kind) (*K
 		all[name] = d
 	}
 	all[name] = root
-	return newKind(name, all), nil
+	return newKind(name, true, all), nil
 }
 
 // Marshal returns a compact form of the schema for a cache.
@@ -117,7 +125,7 @@ func Unmarshal(data []byte) (*Kind, error) {
 	if stored.Definitions[stored.Root] == nil {
 		return nil, fmt.Errorf("no definition of %q", stored.Root)
 	}
-	return newKind(stored.Root, stored.Definitions), nil
+	return newKind(stored.Root, stored.Custom, stored.Definitions), nil
 }
 
 // Typed returns the object as the server's merge library takes it.

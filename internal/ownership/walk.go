@@ -1,0 +1,111 @@
+package ownership
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/belay-k8s/belay/internal/fieldpath"
+	"github.com/belay-k8s/belay/internal/object"
+	"github.com/belay-k8s/belay/internal/schema"
+)
+
+// walk visits what can be owned below v, parents first, and descends where visit returns true.
+// A leaf is an atomic or empty value, or the items that share one key.
+func walk(s *schema.Schema, path fieldpath.Path, v any, visit func(path fieldpath.Path, v any, leaf bool) bool) {
+	if s.Atomic(v) {
+		return
+	}
+	child := func(s *schema.Schema, e fieldpath.Element, v any, leaf bool) {
+		leaf = leaf || s.Atomic(v) || len(object.Get[[]any](v))+len(object.Get[object.Object](v)) == 0
+		if visit(path.Child(e), v, leaf) && !leaf {
+			walk(s, path.Child(e), v, visit)
+		}
+	}
+	fields := object.Get[object.Object](v)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		child(s.Field(name), fieldpath.Field(name), fields[name], false)
+	}
+	items := object.Get[[]any](v)
+	count := keyCounts(s, items)
+	for _, item := range items {
+		if e, ok := s.Identify(item); ok {
+			child(s.Item(), e, item, count[fieldpath.Label(e)] > 1)
+		}
+	}
+}
+
+func keyCounts(s *schema.Schema, items []any) map[string]int {
+	count := map[string]int{}
+	for _, item := range items {
+		if e, ok := s.Identify(item); ok {
+			count[fieldpath.Label(e)]++
+		}
+	}
+	return count
+}
+
+var identity = []fieldpath.Path{fieldpath.Of("apiVersion"), fieldpath.Of("kind"), fieldpath.Of("metadata", "name"), fieldpath.Of("metadata", "namespace")}
+
+// isIdentity reports whether the path is one of those that name the object, which nobody owns.
+func isIdentity(path fieldpath.Path) bool { return path.WithinAny(identity) }
+
+// IsKeyField reports whether the path ends in one of the fields that name a list item.
+func IsKeyField(path fieldpath.Path) bool {
+	if len(path) < 2 || path[len(path)-2].Key == nil || path[len(path)-1].FieldName == nil {
+		return false
+	}
+	for _, key := range *path[len(path)-2].Key {
+		if key.Name == *path[len(path)-1].FieldName {
+			return true
+		}
+	}
+	return false
+}
+
+// Unowned returns the largest parts of an object's content that no writer owns anything of.
+// Of metadata it looks at labels and annotations only: finalizers and owner references are never defaults.
+func (o Owners) Unowned(s *schema.Schema, content object.Object) []fieldpath.Path {
+	var unowned []fieldpath.Path
+	walk(s, nil, content, func(path fieldpath.Path, _ any, _ bool) bool {
+		switch {
+		case isIdentity(path) || IsKeyField(path):
+			return false
+		case *path[0].FieldName == "metadata" && len(path) <= 2:
+			return len(path) == 1 || *path[1].FieldName == "labels" || *path[1].FieldName == "annotations"
+		case slices.ContainsFunc(o, func(e Entry) bool { return touches(e.Fields, path) }):
+			return true
+		}
+		unowned = append(unowned, path)
+		return false
+	})
+	return unowned
+}
+
+// Leaves returns the paths of the smallest values that can be owned, at or below a path of root.
+func Leaves(s *schema.Schema, root object.Object, path fieldpath.Path) []fieldpath.Path {
+	var leaves []fieldpath.Path
+	v, ok := path.Get(root)
+	walk(s.At(path), path, v, func(path fieldpath.Path, _ any, leaf bool) bool {
+		if leaf && !isIdentity(path) {
+			leaves = append(leaves, path)
+		}
+		return true
+	})
+	if ok && len(leaves) == 0 && len(path) > 0 {
+		return []fieldpath.Path{path}
+	}
+	return leaves
+}
+
+// repeatedLists returns the keyed lists and sets in which a key stands twice.
+func repeatedLists(s *schema.Schema, content object.Object) []fieldpath.Path {
+	var lists []fieldpath.Path
+	walk(s, nil, content, func(path fieldpath.Path, v any, leaf bool) bool {
+		if items, ok := v.([]any); ok && !leaf && len(keyCounts(s.At(path), items)) < len(items) {
+			lists = append(lists, path)
+			return false
+		}
+		return true
+	})
+	return lists
+}
