@@ -1,49 +1,11 @@
 package render
 
 import (
-	"maps"
+	"fmt"
 	"strings"
 
-	"github.com/belay-k8s/belay/internal/fieldpath"
 	"github.com/belay-k8s/belay/plan"
 )
-
-// place is a change's path, split for showing.
-type place struct {
-	// parent heads the changes below it. leaf is the last field, with the list items that follow it.
-	parent, leaf string
-	path         fieldpath.Path
-}
-
-func locate(c plan.Change) place {
-	path, err := fieldpath.Parse(c.Path)
-	if err != nil {
-		return place{leaf: c.Path}
-	}
-	i := len(path) - 1
-	for i > 0 && path[i].FieldName == nil {
-		i--
-	}
-	if path[i].FieldName == nil {
-		return place{leaf: c.Path}
-	}
-	return place{parent: path[:i].String(), leaf: scalar(*path[i].FieldName, false) + path[i+1:].String(), path: path}
-}
-
-// trim returns a list item without the key fields that its path already shows.
-func (p place) trim(v any) any {
-	item, isMap := v.(map[string]any)
-	if !isMap || len(p.path) == 0 || p.path[len(p.path)-1].Key == nil {
-		return v
-	}
-	item = maps.Clone(item)
-	for _, key := range *p.path[len(p.path)-1].Key {
-		if flow(item[key.Name]) == flow(key.Value.Unstructured()) {
-			delete(item, key.Name)
-		}
-	}
-	return item
-}
 
 const lastApplied = `metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]`
 
@@ -57,11 +19,6 @@ func dropsLastApplied(c plan.Change) bool {
 	return c.Path == lastApplied || c.Path == "metadata.annotations" && has && len(annotations) == 1
 }
 
-type located struct {
-	plan.Change
-	place
-}
-
 // changes lays out changes under the paths of their parents.
 func (l *layout) changes(changes []plan.Change, depth int) []row {
 	var all []located
@@ -70,36 +27,28 @@ func (l *layout) changes(changes []plan.Change, depth int) []row {
 		if dropsLastApplied(c) {
 			quiet = append(quiet, row{depth: depth, mark: "-", text: "kubectl's last-applied-configuration annotation", tone: faint})
 		} else {
-			all = append(all, located{c, locate(c)})
+			all = append(all, locate(c))
 		}
 	}
-	var rows []row
-	for _, siblings := range groupBy(all, func(c located) string { return c.parent }) {
-		below := depth
-		if parent := siblings[0].parent; parent != "" {
-			rows = append(rows, row{depth: depth, text: parent})
-			below++
-		}
-		for _, c := range siblings {
-			rows = append(rows, l.change(c, c.leaf, below)...)
-		}
-	}
-	return append(rows, quiet...)
+	return append(l.outline(l.families(all), 0, depth), quiet...)
 }
 
-func (l *layout) change(c located, label string, depth int) []row {
+func (l *layout) change(c located, depth int) []row {
 	var rows []row
 	switch c.Op {
 	case plan.OpAdd:
-		rows = l.whole(row{depth: depth, mark: "+", tone: green}, label, c.trim(c.After))
+		rows = l.whole(row{depth: depth, mark: "+", tone: green}, c.leaf, c.trim(c.After))
 	case plan.OpRemove:
-		rows = l.whole(row{depth: depth, mark: "-", tone: red}, label, c.trim(c.Before))
+		rows = l.whole(row{depth: depth, mark: "-", tone: red}, c.leaf, c.trim(c.Before))
 	case plan.OpReorder:
-		rows = l.altered(label+" (order)", c.Before, c.After, depth)
+		rows = l.altered(c.leaf+" (order)", c.Before, c.After, depth)
 	default:
-		rows = l.altered(label, c.Before, c.After, depth)
+		rows = l.altered(c.leaf, c.Before, c.After, depth)
 	}
 	rows[0].note = annotate(c.Change)
+	if len(rows) >= bulky {
+		rows[0].extent = &extent{key: c.leaf + "\n" + signature(c.Change), rows: len(rows), label: c.leaf}
+	}
 	return rows
 }
 
@@ -125,8 +74,12 @@ func annotate(c plan.Change) string {
 	return strings.Join(notes, ", ")
 }
 
-// wholeRows is how many rows of an added or removed value show before it is folded.
-const wholeRows = 12
+// An added or removed value is folded after this many rows, and each of its rows after this many characters.
+// Both are generous, since what a reviewer must see may be the last field of a new container.
+const (
+	wholeRows       = 60
+	wholeCharacters = 1000
+)
 
 // whole lays out a value that is added or removed, each row in the given style.
 func (l *layout) whole(style row, label string, v any) []row {
@@ -137,6 +90,9 @@ func (l *layout) whole(style row, label string, v any) []row {
 	}
 	var rows []row
 	for _, style.text = range shown {
+		if text := []rune(style.text); !l.Full && len(text) > wholeCharacters+100 {
+			style.text = fmt.Sprintf("%s… %d more characters%s", string(text[:wholeCharacters]), len(text)-wholeCharacters, unfold)
+		}
 		rows = append(rows, style)
 	}
 	if rest := len(lines) - len(shown); rest > 0 {
@@ -151,9 +107,9 @@ func (l *layout) altered(label string, before, after any, depth int) []row {
 	was, will := inline(before), inline(after)
 	old, wasText := before.(string)
 	next, willText := after.(string)
-	lined := wasText && willText && strings.Contains(old+next, "\n")
-	if line := head.text + " " + was + " → " + will; !lined && (cells(line) <= l.room(depth) || len(was+will) < 30) {
-		head.text = line
+	lined := wasText && willText && (multiline(old) || multiline(next) || strings.HasSuffix(old, "\n") && strings.HasSuffix(next, "\n"))
+	if !lined && (cells(head.text+" "+was+arrow+will) <= l.room(depth) || len(was+will) < 30) {
+		head.was, head.will = was, will
 		return []row{head}
 	}
 	if !wasText || !willText {

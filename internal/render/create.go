@@ -10,10 +10,10 @@ import (
 	"github.com/belay-k8s/belay/plan"
 )
 
-// preview puts the start of a new object's content in place of its heading's note.
-func (l *layout) preview(head row, o plan.Object) row {
+// preview puts a new object's content on one line, what says most about it first.
+func preview(changes []plan.Change) string {
 	var content, metadata []string
-	for _, c := range o.Changes {
+	for _, c := range changes {
 		switch {
 		case byServer(c):
 		case strings.HasPrefix(c.Path, "metadata"):
@@ -28,11 +28,7 @@ func (l *layout) preview(head row, o plan.Object) row {
 	if len(content) == 0 {
 		content = metadata
 	}
-	if len(content) > 0 {
-		start := max(cells(head.text)+4, noteColumn)
-		head.note = clip(strings.Join(content, ", "), max(l.columns()-start, 40))
-	}
-	return head
+	return strings.Join(content, ", ")
 }
 
 // gist returns the fields of a top-level subtree, the shortest first, so that a clipped line says the most.
@@ -74,16 +70,19 @@ func (l *layout) serverAdditions(changes []plan.Change) []row {
 			continue
 		}
 		at := locate(c)
+		parent := at.parent.String()
 		value := flow(at.trim(c.After))
 		if c.KnownAfterApply {
 			value = "(known after apply)"
 		}
 		switch {
-		case strings.HasSuffix(at.parent, "metadata.labels"):
+		case c.Op == plan.OpRemove:
+			notable = append(notable, "no "+at.leaf)
+		case strings.HasSuffix(parent, "metadata.labels"):
 			notable = append(notable, "label "+at.leaf+": "+value)
-		case strings.HasSuffix(at.parent, "metadata.annotations"):
+		case strings.HasSuffix(parent, "metadata.annotations"):
 			notable = append(notable, "annotation "+at.leaf+": "+value)
-		case strings.HasSuffix(at.parent, "metadata") || strings.HasSuffix(at.leaf, "]") || holdsItems(c.After):
+		case strings.HasSuffix(parent, "metadata") || strings.HasSuffix(at.leaf, "]") || holdsItems(c.After):
 			notable = append(notable, at.leaf+": "+value)
 		default:
 			dull = append(dull, at.leaf+": "+value)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -33,6 +34,37 @@ func JSON(w io.Writer, v any) error {
 // YAML returns decoded JSON as block YAML with sorted keys, laid out as kubectl does.
 // The text reads back as v, so pass it through Safe on its way to a terminal.
 func YAML(v any) string {
+	text := marshal(v)
+	if !strings.Contains(text, "<<:") {
+		return text
+	}
+	// The library leaves a key "<<" bare, which reads back as a merge. A stand-in that it does quote takes its place.
+	standIn := "<< #" + rand.Text()
+	return strings.ReplaceAll(marshal(renameKey(v, "<<", standIn)), strings.TrimSpace(marshal(standIn)), `"<<"`)
+}
+
+func marshal(v any) string {
 	text, _ := yaml.Marshal(v) // decoded JSON always encodes
 	return string(text)
+}
+
+func renameKey(v any, from, to string) any {
+	switch v := v.(type) {
+	case map[string]any:
+		renamed := make(map[string]any, len(v))
+		for key, value := range v {
+			if key == from {
+				key = to
+			}
+			renamed[key] = renameKey(value, from, to)
+		}
+		return renamed
+	case []any:
+		renamed := make([]any, len(v))
+		for i, item := range v {
+			renamed[i] = renameKey(item, from, to)
+		}
+		return renamed
+	}
+	return v
 }

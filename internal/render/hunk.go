@@ -1,10 +1,11 @@
 package render
 
 import (
-	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
@@ -29,38 +30,125 @@ func differences(a, b []string) []lcs.Diff {
 	return all
 }
 
-// hunks shows the lines in which two texts differ, with a little context.
+// hunk is a run of differing lines with the lines around them.
+type hunk struct {
+	// line is where it starts in the new text, counting from 1.
+	line int
+	rows []row
+}
+
+// hunks shows the lines in which two texts differ. A hunk that recurs shows once, with all its line numbers.
 func (l *layout) hunks(before, after string, depth int) []row {
-	context := 1
-	if l.Full {
-		context = 3
-	}
 	if strings.HasSuffix(before, "\n") && strings.HasSuffix(after, "\n") {
 		before, after = before[:len(before)-1], after[:len(after)-1]
 	}
 	a, b := strings.Split(before, "\n"), strings.Split(after, "\n")
-	var rows []row
-	same := func(lines []string) {
-		for _, line := range lines {
-			rows = append(rows, row{depth: depth, mark: " ", text: clip(line, l.room(depth)), tone: faint})
-		}
+	context := 1
+	if l.Full {
+		context = 3
 	}
-	diffs := differences(a, b)
-	shown := 0 // lines of a
-	for i, d := range diffs {
-		if from := d.Start - context; from > shown+1 {
-			rows = append(rows, row{depth: depth, text: fmt.Sprintf("@@ line %d", d.ReplStart-context+1), tone: cyan})
-			shown = from
+	var all []hunk
+	for diffs := differences(a, b); len(diffs) > 0; {
+		n := 1
+		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*context+1 {
+			n++
 		}
-		same(a[shown:d.Start])
-		rows = append(rows, l.replaced(a[d.Start:d.End], b[d.ReplStart:d.ReplEnd], depth)...)
-		shown = min(d.End+context, len(a))
-		if i+1 < len(diffs) {
-			shown = min(shown, diffs[i+1].Start)
+		all = append(all, l.hunk(a, b, diffs[:n], context, depth))
+		diffs = diffs[n:]
+	}
+
+	var rows []row
+	for _, alike := range groupBy(all, l.hunkKey) {
+		words := []string{"@@ line"}
+		if len(alike) > 1 {
+			words[0] = "@@ lines"
 		}
-		same(a[d.End:shown])
+		for _, h := range alike {
+			words = append(words, strconv.Itoa(h.line)+",")
+		}
+		words[len(words)-1] = strings.TrimSuffix(words[len(words)-1], ",")
+		if len(all) > 1 || len(b) > shortText {
+			rows = append(rows, hanging(words, depth, l.room(depth), cyan)...)
+		}
+		rows = append(rows, alike[0].rows...)
 	}
 	return rows
+}
+
+// shortText is the number of lines up to which a single hunk is found without a line number.
+const shortText = 15
+
+func (l *layout) hunkKey(h hunk) string {
+	if l.Full {
+		return strconv.Itoa(h.line)
+	}
+	var key strings.Builder
+	for _, r := range h.rows {
+		key.WriteString(r.mark + r.text + "\n")
+	}
+	return key.String()
+}
+
+// hunk lays out differences that lie close together.
+func (l *layout) hunk(a, b []string, diffs []lcs.Diff, context, depth int) hunk {
+	first, last := diffs[0], diffs[len(diffs)-1]
+	from, to := max(first.Start-context, 0), min(last.End+context, len(a))
+	margin := 0
+	if !l.Full {
+		// A bracket or a blank line beside a changed line does not help to find it.
+		if from < first.Start && first.Start < first.End && !hasWord(a[from]) {
+			from++
+		}
+		if to > last.End && last.Start < last.End && !hasWord(a[to-1]) {
+			to--
+		}
+		margin = wideMargin(slices.Concat(a[from:to], b[first.ReplStart:last.ReplEnd]))
+	}
+	shift := func(lines []string) []string {
+		lines = slices.Clone(lines)
+		for i, line := range lines {
+			lines[i] = line[min(margin, len(line)):]
+		}
+		return lines
+	}
+
+	h := hunk{line: first.ReplStart - (first.Start - from) + 1}
+	same := func(lines []string) {
+		for _, line := range shift(lines) {
+			if !l.Full {
+				line = clip(line, l.room(depth))
+			}
+			h.rows = append(h.rows, row{depth: depth, mark: " ", text: line, tone: faint})
+		}
+	}
+	for _, d := range diffs {
+		same(a[from:d.Start])
+		h.rows = append(h.rows, l.replaced(shift(a[d.Start:d.End]), shift(b[d.ReplStart:d.ReplEnd]), depth)...)
+		from = d.End
+	}
+	same(a[from:to])
+	return h
+}
+
+func hasWord(line string) bool {
+	return strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
+}
+
+// wideMargin returns the number of spaces that start all lines, if there are so many that they only waste room.
+func wideMargin(lines []string) int {
+	margin := -1
+	for _, line := range lines {
+		text := strings.TrimLeft(line, " ")
+		if line == "" {
+			continue
+		}
+		if spaces := len(line) - len(text); text == "" || spaces < 8 {
+			return 0
+		} else if margin < 0 || spaces < margin {
+			margin = spaces
+		}
+	}
+	return max(margin, 0)
 }
 
 // replaced shows lines that give way to others. Of a pair of long lines it shows the parts that differ.
@@ -82,7 +170,7 @@ func (l *layout) replaced(old, next []string, depth int) []row {
 
 // visible quotes a line whose change could not be seen otherwise.
 func visible(line string) string {
-	if strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && !strconv.IsPrint(r) }) {
+	if strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && invisible(r) }) {
 		return strconv.Quote(line)
 	}
 	return line
@@ -95,7 +183,7 @@ func narrow(before, after string) (string, string) {
 	a, b := tokens.FindAllString(before, -1), tokens.FindAllString(after, -1)
 	var old, next strings.Builder
 	common := func(from, to int) {
-		text := abridge(a[from:to], from > 0, to < len(a))
+		text := abridge(a[from:to], to < len(a))
 		old.WriteString(text)
 		next.WriteString(text)
 	}
@@ -110,11 +198,11 @@ func narrow(before, after string) (string, string) {
 	return old.String(), next.String()
 }
 
-// abridge keeps a few words at the head and the tail of a stretch, as asked.
-func abridge(words []string, head, tail bool) string {
+// abridge keeps a few words at the start of a stretch and, if a difference follows, at its end.
+func abridge(words []string, tail bool) string {
 	const reach = 24
 	from, to := 0, len(words)
-	for n := 0; head && from < to && n < reach; from++ {
+	for n := 0; from < to && n < reach; from++ {
 		n += len(words[from])
 	}
 	for n := 0; tail && from < to && n < reach; to-- {

@@ -27,8 +27,12 @@ func lay(p *plan.Plan, o Options) document {
 	d.blocks = shared
 
 	l := &layout{Options: o}
+	var blocked []block // go last, where a terminal leaves them in sight
 	for i, object := range objects {
-		if b, shown := l.object(object, sharing[i]); shown {
+		switch b, shown := l.object(object, sharing[i]); {
+		case object.Blocked():
+			blocked = append(blocked, b)
+		case shown:
 			d.blocks = append(d.blocks, b)
 		}
 	}
@@ -38,8 +42,14 @@ func lay(p *plan.Plan, o Options) document {
 	} else {
 		d.blocks = append(d.blocks, checks(p.Objects, o)...)
 	}
-	d.blocks = append(d.blocks, looseProblems(p.Problems)...)
+	d.blocks = slices.Concat(d.blocks, blocked, looseProblems(p.Problems))
+	if !o.Full {
+		foldRepeats(d.blocks)
+	}
 
+	if !o.Full && slices.ContainsFunc(d.blocks, func(b block) bool { return b.topic == aboutCreates }) {
+		d.remarks = append(d.remarks, "New objects are folded"+unfold+".")
+	}
 	if hidden > 0 {
 		d.remarks = append(d.remarks, count(hidden, "change")+" by the server hidden.")
 	}

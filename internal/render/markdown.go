@@ -2,10 +2,8 @@ package render
 
 import (
 	"fmt"
-	"html"
 	"io"
 	"slices"
-	"sort"
 	"strings"
 
 	"github.com/belay-k8s/belay/plan"
@@ -24,17 +22,15 @@ const (
 func Markdown(w io.Writer, p *plan.Plan, o Options) error {
 	o.Width = 0
 	d := lay(p, o)
-	var urgent, other []passage
+	var all [aboutCreates + 1][]passage
 	for _, b := range d.blocks {
-		if b.topic == aboutErrors || b.topic == aboutDeletes {
-			urgent = append(urgent, newPassage(b))
-		} else {
-			other = append(other, newPassage(b))
-		}
+		all[b.topic] = append(all[b.topic], newPassage(b))
 	}
 	f := fitter{room: markdownLimit - markdownFrame}
-	kept := f.fit(urgent)
-	kept = append(kept, f.fit(other)...)
+	kept := f.fit(slices.Concat(all[aboutErrors], all[aboutDeletes]), 0)
+	// One huge update does not push out the names of all new objects, nor do they push out the updates.
+	kept = append(kept, f.fit(slices.Concat(all[aboutWarnings], all[aboutUpdates]), min(totalSize(all[aboutCreates]), f.room/5))...)
+	kept = append(kept, f.fit(all[aboutCreates], 0)...)
 
 	var b strings.Builder
 	fmt.Fprintf(&b, "### belay plan\n\n**%s**\n", d.summary)
@@ -92,119 +88,9 @@ func diffLine(r row) string {
 	case "+", "-", "!", "~", "±", "=":
 		mark, r.mark = r.mark, ""
 	}
-	line := mark + " " + r.format(false)
+	line := strings.TrimRight(mark+" "+r.format(false), " ")
 	if text := strings.TrimLeft(line, " "); strings.HasPrefix(text, "`") && len(line)-len(text) < 4 {
 		return "    " + text
 	}
 	return line
-}
-
-// passage is a block as the lines of a code block.
-type passage struct {
-	topic topic
-	tight bool
-	// title is HTML. A passage that has one is folded under it.
-	title string
-	lines []string
-}
-
-func newPassage(b block) passage {
-	p := passage{topic: b.topic, tight: b.tight}
-	for _, r := range b.rows {
-		p.lines = append(p.lines, diffLine(r))
-	}
-	if b.topic == aboutUpdates {
-		p.title = "<code>" + html.EscapeString(clip(oneLine(b.rows[0].text), 200)) + "</code>"
-	}
-	return p
-}
-
-// size is an upper bound of the bytes that the passage takes.
-func (p passage) size() int {
-	n := 1
-	if p.title != "" {
-		n = len(details(p.title, nil))
-	}
-	for _, line := range p.lines {
-		n += len(line) + 1
-	}
-	return n
-}
-
-// within returns the passage cut to about limit bytes, and how many of its lines are missing or incomplete.
-// The heading always stays.
-func (p passage) within(limit int) (passage, int) {
-	if p.size() <= limit {
-		return p, 0
-	}
-	const longest = 500
-	short, lost := p, 0
-	short.lines = nil
-	used := short.size()
-	for i, line := range p.lines {
-		clipped := line
-		if len(line) > longest {
-			clipped = strings.ToValidUTF8(line[:longest], "") + "…"
-		}
-		if used += len(clipped) + 1; i > 0 && used > limit {
-			short.lines = append(short.lines, "      … "+count(len(p.lines)-i, "line")+" left out")
-			lost += len(p.lines) - i
-			break
-		}
-		if clipped != line {
-			lost++
-		}
-		short.lines = append(short.lines, clipped)
-	}
-	if short.size() >= p.size() {
-		return p, 0
-	}
-	return short, lost
-}
-
-// fitter shares out the bytes of a comment.
-type fitter struct {
-	room int
-	// dropped counts the passages left out, and cut the lines missing from those that are kept.
-	dropped, cut int
-}
-
-// fit shortens the longest passages until all fit. If their headings alone do not, it drops the last ones.
-func (f *fitter) fit(passages []passage) []passage {
-	limit := sort.Search(f.room, func(limit int) bool {
-		total := 0
-		for _, p := range passages {
-			short, _ := p.within(limit + 1)
-			total += short.size()
-		}
-		return total > f.room
-	})
-	var kept []passage
-	for i, p := range passages {
-		floor := 0
-		if p.topic == aboutErrors {
-			floor = 1000 // a heading without its error is of no use
-		}
-		short, lost := p.within(max(limit, floor))
-		if short.size() > f.room {
-			f.dropped += len(passages) - i
-			f.room = 0
-			break
-		}
-		f.room -= short.size()
-		f.cut += lost
-		kept = append(kept, short)
-	}
-	return kept
-}
-
-func (f *fitter) losses() string {
-	var parts []string
-	if f.dropped > 0 {
-		parts = append(parts, fmt.Sprintf("%d of the plan's entries", f.dropped))
-	}
-	if f.cut > 0 {
-		parts = append(parts, count(f.cut, "line")+" at the places marked …")
-	}
-	return strings.Join(parts, ", and ")
 }

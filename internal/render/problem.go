@@ -1,7 +1,6 @@
 package render
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -61,7 +60,7 @@ func excerpt(s plan.Source, depth int, t tone) []row {
 	var rows []row
 	if text := []rune(strings.TrimRight(s.Text, "\r\n")); len(text) > 0 {
 		at := min(max(s.Column-1, 0), len(text))
-		before, after := slices.Clone(text[:at]), clip(oneLine(string(text[at:])), 2*reach)
+		before, after := text[:at], clip(oneLine(string(text[at:])), 2*reach)
 		if at > reach {
 			before = append([]rune("…"), text[at-reach:at]...)
 		}

@@ -15,7 +15,15 @@ type row struct {
 	// note stands apart, to the right.
 	note string
 	tone tone
+	// was and will follow the text, if a value changes within one row.
+	was, will string
+	extent    *extent
 }
+
+const (
+	arrow  = " → "
+	unfold = " (--full shows all)"
+)
 
 // tone is a terminal's code for a colour or a weight.
 type tone string
@@ -49,22 +57,32 @@ func (t tone) paint(s string, color bool) string {
 const noteColumn = 63
 
 func (r row) format(color bool) string {
-	indent, text := strings.Repeat("  ", r.depth), oneLine(r.text)
+	indent, text := strings.Repeat("  ", r.depth), unbroken(r.text)
 	if r.mark != "" {
 		text = r.mark + " " + text
 	}
+	if text = strings.TrimRight(text, " "); text == "" {
+		return ""
+	}
 	line := indent + r.tone.paint(text, color)
+	if r.was != "" {
+		was, will := unbroken(r.was), unbroken(r.will)
+		line += " " + red.paint(was, color) + arrow + green.paint(will, color)
+		text += " " + was + arrow + will
+	}
 	if r.note == "" {
 		return line
 	}
 	gap := max(noteColumn-len(indent)-cells(text), 2)
-	return line + strings.Repeat(" ", gap) + faint.paint(oneLine(r.note), color)
+	return line + strings.Repeat(" ", gap) + faint.paint(oneLine(strings.TrimSpace(r.note)), color)
 }
 
 // block is a run of rows about one thing. The first is its heading.
 type block struct {
 	topic topic
 	rows  []row
+	// gist tells the block from others with a like heading, where only headings show.
+	gist string
 	// tight blocks follow one another with no blank line.
 	tight bool
 }
@@ -95,17 +113,17 @@ func writeBlocks(w io.Writer, blocks []block, o Options) error {
 	return err
 }
 
-// fill joins words with spaces into lines of at most limit columns. A longer word gets a line of its own.
-func fill(words []string, limit int) []string {
-	var lines []string
-	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && cells(lines[last])+1+cells(word) <= limit {
-			lines[last] += " " + word
+// hanging fills rows of about limit columns with words, and indents all but the first.
+func hanging(words []string, depth, limit int, t tone) []row {
+	rows := []row{{depth: depth, text: words[0], tone: t}}
+	for _, word := range words[1:] {
+		if last := &rows[len(rows)-1]; cells(last.text)+1+cells(word) <= limit-2*(last.depth-depth) {
+			last.text += " " + word
 		} else {
-			lines = append(lines, word)
+			rows = append(rows, row{depth: depth + 2, text: word, tone: t})
 		}
 	}
-	return lines
+	return rows
 }
 
 // paragraph returns a row for each line of text. Later lines are indented, so that none can pose as a heading.
@@ -119,5 +137,5 @@ func paragraph(text string, depth int, t tone) []row {
 
 // folded is the row that stands for what only --full shows.
 func folded(depth int, what string) row {
-	return row{depth: depth, text: "… " + what + " (--full shows all)", tone: faint}
+	return row{depth: depth, text: "… " + what + unfold, tone: faint}
 }

@@ -39,10 +39,11 @@ func acts(r rune) bool {
 	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-var lineBreakers = strings.NewReplacer("\n", `\n`, "\t", `\t`)
+// unbroken is Safe for text that must not start a line of its own, where it could pose as part of the plan.
+func unbroken(s string) string { return strings.ReplaceAll(Safe(s), "\n", `\n`) }
 
-// oneLine is Safe for text that must not start a line of its own, where it could pose as part of the plan.
-func oneLine(s string) string { return lineBreakers.Replace(Safe(s)) }
+// oneLine is unbroken for text whose width must be known.
+func oneLine(s string) string { return strings.ReplaceAll(unbroken(s), "\t", `\t`) }
 
 // cells returns how many terminal columns s takes.
 func cells(s string) int {

@@ -8,13 +8,13 @@ import (
 	"github.com/belay-k8s/belay/plan"
 )
 
-// many is how many objects must have the same small change or warning before it is shown once for all.
+// many is how many objects must have the same change or warning before it is shown once for all.
 const many = 3
 
 // shareChanges takes the changes that several updates have in common out of them, and lays them out once.
-// It returns the objects with what is left, the blocks, and how many changes each object gave up.
-func shareChanges(objects []plan.Object, o Options) ([]plan.Object, []block, []int) {
-	taken := make([]int, len(objects))
+// It returns the objects with what is left, the blocks, and the changes that each object gave up.
+func shareChanges(objects []plan.Object, o Options) ([]plan.Object, []block, [][]plan.Change) {
+	taken := make([][]plan.Change, len(objects))
 	if o.Full {
 		return objects, nil, taken
 	}
@@ -46,23 +46,18 @@ func shareChanges(objects []plan.Object, o Options) ([]plan.Object, []block, []i
 		for _, x := range audience[0] {
 			refs = append(refs, objects[x.object].Ref)
 		}
-		if len(refs) < 2 {
+		if len(refs) < many {
 			continue
 		}
 		var changes []plan.Change
 		for _, same := range audience {
 			changes = append(changes, same[0].change)
 		}
-		rows := (&layout{Options: o}).changes(changes, 2)
-		if len(refs) < many && len(rows) < 6 {
-			continue
-		}
 		for _, x := range slices.Concat(audience...) {
 			gone[[2]int{x.object, x.index}] = true
-			taken[x.object]++
+			taken[x.object] = append(taken[x.object], x.change)
 		}
-		head := row{mark: "~", text: fmt.Sprintf("%d objects share %s", len(refs), count(len(changes), "change")), tone: yellow.bold()}
-		blocks = append(blocks, block{topic: aboutUpdates, rows: slices.Concat([]row{head}, names(refs, 1, o), rows)})
+		blocks = append(blocks, sharedBlock(refs, changes, o))
 	}
 
 	objects = slices.Clone(objects)
@@ -75,6 +70,16 @@ func shareChanges(objects []plan.Object, o Options) ([]plan.Object, []block, []i
 		}
 	}
 	return objects, blocks, taken
+}
+
+func sharedBlock(refs []plan.Ref, changes []plan.Change, o Options) block {
+	head := row{mark: "~", text: fmt.Sprintf("%d objects share %s", len(refs), count(len(changes), "change")), tone: yellow.bold()}
+	b := block{topic: aboutUpdates, rows: slices.Concat([]row{head}, (&layout{Options: o}).changes(changes, 2), names(refs, 2, o))}
+	b.gist = locate(changes[0]).leaf
+	if first := slices.IndexFunc(b.rows[1:], func(r row) bool { return r.mark != "" }); b.rows[first+1].was != "" {
+		b.gist += ": " + b.rows[first+1].was + arrow + b.rows[first+1].will
+	}
+	return b
 }
 
 // signature is equal for changes that read the same, wherever they are.
@@ -117,38 +122,6 @@ func shareWarnings(objects []plan.Object, o Options) ([]plan.Object, []block) {
 		blocks = append(blocks, block{topic: aboutWarnings, rows: append(rows, someNames(holders[p], 2, o)...)})
 	}
 	return objects, blocks
-}
-
-// names lists objects in few lines, by kind: "Service shop/web, shop/db; Secret shop/login".
-func names(refs []plan.Ref, depth int, o Options) []row {
-	var words []string
-	for _, kind := range groupBy(refs, func(r plan.Ref) string { return r.Kind }) {
-		for i, ref := range kind {
-			word := ref.String()
-			if i > 0 {
-				word = strings.TrimPrefix(word, ref.Kind+" ")
-			}
-			if i < len(kind)-1 {
-				words = append(words, word+",")
-			} else {
-				words = append(words, word+";")
-			}
-		}
-	}
-	var rows []row
-	for _, line := range fill(words, o.columns()-2*depth) {
-		rows = append(rows, row{depth: depth, text: strings.TrimSuffix(line, ";"), tone: cyan})
-	}
-	return rows
-}
-
-// someNames is names, folded after a few.
-func someNames(refs []plan.Ref, depth int, o Options) []row {
-	const few = 8
-	if o.Full || len(refs) <= few+2 {
-		return names(refs, depth, o)
-	}
-	return append(names(refs[:few], depth, o), folded(depth, fmt.Sprintf("and %d more", len(refs)-few)))
 }
 
 // groupBy gathers the items that have the same key, in the order in which each key first appears.

@@ -60,14 +60,24 @@ func writeFlow(b *strings.Builder, v any) {
 
 // scalar quotes a string that could be taken for another value, or that holds something invisible.
 func scalar(s string, inFlow bool) string {
+	if strings.ContainsFunc(s, invisible) {
+		return strconv.Quote(s)
+	}
 	if s == "" || s != strings.TrimSpace(s) || strings.ContainsAny(s[:1], "?:,[]{}#&*!|>'\"%@`") ||
 		strings.HasPrefix(s, "- ") || strings.HasSuffix(s, ":") || strings.Contains(s, ": ") || strings.Contains(s, " #") ||
-		inFlow && strings.ContainsAny(s, ",[]{}") ||
-		strings.ContainsFunc(s, func(r rune) bool { return !strconv.IsPrint(r) || r == '→' }) || !readsAsString(s) {
+		inFlow && strings.ContainsAny(s, ",[]{}") || strings.ContainsAny(s, "→…") || !readsAsString(s) {
+		if strings.ContainsAny(s, `"\`) && !strings.Contains(s, "'") {
+			return "'" + s + "'"
+		}
 		return strconv.Quote(s)
 	}
 	return s
 }
+
+func invisible(r rune) bool { return !strconv.IsPrint(r) }
+
+// multiline reports whether s has a newline before its end.
+func multiline(s string) bool { return strings.Contains(strings.TrimSuffix(s, "\n"), "\n") }
 
 // readsAsString reports false for a word that YAML takes for a number, a boolean or null.
 func readsAsString(s string) bool {
@@ -81,7 +91,7 @@ func readsAsString(s string) bool {
 // entry writes a value after its lead ("key:" or "-") as YAML lines, in flow style wherever that fits the room.
 func (l *layout) entry(lead string, v any, room int) []string {
 	s, isString := v.(string)
-	if isString && strings.Contains(strings.TrimSuffix(s, "\n"), "\n") {
+	if isString && (multiline(s) || strings.HasSuffix(s, "\n") && strings.Contains(s, `"`)) {
 		text, ended := strings.CutSuffix(s, "\n")
 		style := " |-"
 		if ended {
