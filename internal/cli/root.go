@@ -86,6 +86,7 @@ func newRootCommand(a *app, program string) *cobra.Command {
 	})
 	a.addFlags(root)
 	root.AddCommand(
+		newGuardCommand(a),
 		newVersionCommand(a),
 	)
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
