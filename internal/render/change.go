@@ -41,7 +41,7 @@ func (l *layout) change(c located, depth int) []row {
 	case plan.OpRemove:
 		rows = l.whole(row{depth: depth, mark: "-", tone: red}, c.leaf, c.trim(c.Before))
 	case plan.OpReorder:
-		rows = l.altered(c.leaf+" (order)", c.Before, c.After, depth)
+		rows = l.altered(c.leaf+" (order)", keys(c.Before), keys(c.After), depth)
 	default:
 		rows = l.altered(c.leaf, c.Before, c.After, depth)
 	}
@@ -50,6 +50,19 @@ func (l *layout) change(c located, depth int) []row {
 		rows[0].extent = &extent{key: c.leaf + "\n" + signature(c.Change), rows: len(rows), label: c.leaf}
 	}
 	return rows
+}
+
+// keys returns a reorder's value as decoded JSON, which a plan that has never been encoded may hold as []string.
+func keys(v any) any {
+	labels, typed := v.([]string)
+	if !typed {
+		return v
+	}
+	list := make([]any, len(labels))
+	for i, label := range labels {
+		list[i] = label
+	}
+	return list
 }
 
 // annotate says what a reader cannot tell from the change itself.

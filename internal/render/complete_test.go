@@ -129,6 +129,17 @@ func TestManyScatteredEditsStayApart(t *testing.T) {
 	}
 }
 
+func TestReorderReadsTheSameBeforeEncoding(t *testing.T) {
+	text := func(before, after any) string {
+		o := updateOf("a", plan.Change{Path: "env", Op: plan.OpReorder, Before: before, After: after})
+		return draw(t, Text, &plan.Plan{Objects: []plan.Object{o}}, Options{})
+	}
+	typed, decoded := text([]string{"name=a", "name=b"}, []string{"name=b", "name=a"}), text([]any{"name=a", "name=b"}, []any{"name=b", "name=a"})
+	if typed != decoded {
+		t.Errorf("got:\n%swant:\n%s", typed, decoded)
+	}
+}
+
 func TestDifferentValuesLookDifferent(t *testing.T) {
 	values := []any{
 		nil, "null", "", " ", true, "true", "yes", int64(1), "1", 1.5, "1.5", "a", "a ", "a\n", `a\n`, `"a"`, "'a'", "a\u200b",

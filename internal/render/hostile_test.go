@@ -126,6 +126,13 @@ func TestColourOnlyAddsColour(t *testing.T) {
 	}
 }
 
+func TestColourPicksOutTheWordThatDiffers(t *testing.T) {
+	got := draw(t, Text, load[plan.Plan](t, "upgrade"), Options{Color: true})
+	if want := "\x1b[32m+   timeout \x1b[0m\x1b[32;7m9\x1b[0m\n"; !strings.Contains(got, want) {
+		t.Errorf("%q is missing from %q", want, got)
+	}
+}
+
 func TestJSONReadsBack(t *testing.T) {
 	want := map[string]any{"text": "\u202e\u009b\x7f\x1b<é>\n", "number": int64(9007199254740993)}
 	var b strings.Builder

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,67 +148,4 @@ func wideMargin(lines []string) int {
 		}
 	}
 	return max(margin, 0)
-}
-
-// replaced shows lines that give way to others. Of a pair of long lines it shows the parts that differ.
-func (l *layout) replaced(old, next []string, depth int) []row {
-	var removed, added []row
-	for i := range max(len(old), len(next)) {
-		if len(old) == len(next) && !l.Full && min(cells(old[i]), cells(next[i])) > l.room(depth) {
-			old[i], next[i] = narrow(old[i], next[i])
-		}
-		if i < len(old) {
-			removed = append(removed, row{depth: depth, mark: "-", text: visible(old[i]), tone: red})
-		}
-		if i < len(next) {
-			added = append(added, row{depth: depth, mark: "+", text: visible(next[i]), tone: green})
-		}
-	}
-	return append(removed, added...)
-}
-
-// visible quotes a line whose change could not be seen otherwise.
-func visible(line string) string {
-	if strings.HasSuffix(line, " ") || strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && invisible(r) }) {
-		return strconv.Quote(line)
-	}
-	return line
-}
-
-var tokens = regexp.MustCompile(`(?s)[\pL\pN]{1,40}|.`)
-
-// narrow puts an ellipsis in place of each long stretch that two lines have in common.
-func narrow(before, after string) (string, string) {
-	a, b := tokens.FindAllString(before, -1), tokens.FindAllString(after, -1)
-	var old, next strings.Builder
-	common := func(from, to int) {
-		text := abridge(a[from:to], to < len(a))
-		old.WriteString(text)
-		next.WriteString(text)
-	}
-	done := 0
-	for _, d := range differences(a, b) {
-		common(done, d.Start)
-		old.WriteString(strings.Join(a[d.Start:d.End], ""))
-		next.WriteString(strings.Join(b[d.ReplStart:d.ReplEnd], ""))
-		done = d.End
-	}
-	common(done, len(a))
-	return old.String(), next.String()
-}
-
-// abridge keeps a few words at the start of a stretch and, if a difference follows, at its end.
-func abridge(words []string, tail bool) string {
-	const reach = 24
-	from, to := 0, len(words)
-	for n := 0; from < to && n < reach; from++ {
-		n += len(words[from])
-	}
-	for n := 0; tail && from < to && n < reach; to-- {
-		n += len(words[to-1])
-	}
-	if len(strings.Join(words[from:to], "")) < reach/2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:from], "") + "…" + strings.Join(words[to:], "")
 }

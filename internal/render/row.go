@@ -17,7 +17,9 @@ type row struct {
 	tone tone
 	// was and will follow the text, if a value changes within one row.
 	was, will string
-	extent    *extent
+	// from and to are the bytes of the text that stand out in colour.
+	from, to int
+	extent   *extent
 }
 
 const (
@@ -32,6 +34,7 @@ const (
 	plain   tone = ""
 	strong  tone = "1"
 	faint   tone = "2"
+	inverse tone = "7"
 	red     tone = "31"
 	green   tone = "32"
 	yellow  tone = "33"
@@ -65,6 +68,10 @@ func (r row) format(color bool) string {
 		return ""
 	}
 	line := indent + r.tone.paint(text, color)
+	if color && r.from < r.to {
+		line = indent + r.tone.paint(r.mark+" "+unbroken(r.text[:r.from]), true) +
+			(r.tone+";"+inverse).paint(unbroken(r.text[r.from:r.to]), true) + r.tone.paint(unbroken(r.text[r.to:]), true)
+	}
 	if r.was != "" {
 		was, will := unbroken(r.was), unbroken(r.will)
 		line += " " + red.paint(was, color) + arrow + green.paint(will, color)
