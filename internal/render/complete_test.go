@@ -108,6 +108,7 @@ func TestFoldsAreMarkedAndUnfold(t *testing.T) {
 	for last, o := range map[string]plan.Object{
 		"line199":   updateOf("a", plan.Change{Path: "data.a", Op: plan.OpAdd, After: numbered("line%d\n", 200)}),
 		"word999":   updateOf("a", plan.Change{Path: "data.a", Op: plan.OpRemove, Before: numbered("word%d,", 1000)}),
+		"B999":      updateOf("a", plan.Change{Path: "caBundle", Op: plan.OpChange, Before: numbered("A%d", 1000), After: numbered("B%d", 1000)}),
 		"Kind99 n9": deletion,
 	} {
 		p := &plan.Plan{Objects: []plan.Object{o}}

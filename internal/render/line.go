@@ -12,6 +12,7 @@ func (l *layout) replaced(old, next []string, depth int) []row {
 	for i := range max(len(old), len(next)) {
 		if len(old) == len(next) && !l.Full && min(cells(old[i]), cells(next[i])) > l.room(depth) {
 			old[i], next[i] = narrow(old[i], next[i])
+			old[i], next[i] = foldBase64(old[i]), foldBase64(next[i])
 		}
 		if i < len(old) {
 			removed = append(removed, row{depth: depth, mark: "-", text: visible(old[i]), tone: red})
@@ -72,6 +73,18 @@ func narrow(before, after string) (string, string) {
 	}
 	common(done, len(a))
 	return old.String(), next.String()
+}
+
+var base64Text = regexp.MustCompile(`^[A-Za-z0-9+/=…]+$`)
+
+// foldBase64 cuts a narrowed line that nobody can read, such as a new certificate. Its first difference lies in what is left.
+func foldBase64(line string) string {
+	const kept = 200
+	text := []rune(line)
+	if len(text) < 2*kept || !base64Text.MatchString(line) {
+		return line
+	}
+	return string(text[:kept]) + "… more base64" + unfold
 }
 
 // abridge keeps a few words at the start of a stretch and, if a difference follows, at its end.
