@@ -164,10 +164,18 @@ func readFile(path string) ([]byte, error) {
 // readLimited stops one byte past the limit, which is enough for Parse to refuse the file.
 func readLimited(r io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(r, source.MaxSize+1)) }
 
+// read parses standard input or a download.
 func read(name string, r io.Reader) (*Set, error) {
 	data, err := readLimited(r)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
-	return Parse(name, data), nil
+	set := Parse(name, data)
+	// Beside other inputs, a program that failed to print anything would go unnoticed.
+	if len(set.Documents) == 0 && len(set.Problems) == 0 {
+		set.Problems = []plan.Problem{{
+			Severity: plan.Warning, Code: plan.CodeSkipped, Message: "This input holds no objects.", Source: &plan.Source{File: name},
+		}}
+	}
+	return set, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/belay-k8s/belay/internal/source"
+	"github.com/belay-k8s/belay/plan"
 )
 
 func (l *loader) addKustomization(ctx context.Context, name string) error {
@@ -46,13 +48,24 @@ func (l *loader) build(folder location) (*Set, error) {
 		recipe = l.labelWithin(folder, disk.recipes[0])
 	}
 	docs, problems := source.Parse(l.label(folder)+" (built)", text)
-	var inputs []*source.Doc
-	for _, file := range disk.files {
-		written, _ := source.Parse(l.labelWithin(folder, file.path), file.data) // not all that kustomize reads is a manifest
-		inputs = append(inputs, written...)
+	inputs, faults := l.parseInputs(folder, disk.files)
+	for i, p := range problems {
+		// Not all that kustomize reads is a manifest, so an input's fault counts only if the output has it too.
+		if same := slices.IndexFunc(faults, func(f plan.Problem) bool { return p.Path != "" && f.Path == p.Path && f.Hint == p.Hint }); same >= 0 {
+			problems[i], faults = faults[same], slices.Delete(faults, same, same+1)
+		} else {
+			problems[i].Source = &plan.Source{File: recipe, Text: p.Source.Text}
+		}
 	}
-	source.Trace(docs, inputs, recipe)
-	return newSet(docs, problems), nil
+	return newSet(docs, append(problems, source.Trace(docs, inputs, recipe)...)), nil
+}
+
+func (l *loader) parseInputs(folder location, files []recorded) (docs []*source.Doc, problems []plan.Problem) {
+	for _, file := range files {
+		d, p := source.Parse(l.labelWithin(folder, file.path), file.data)
+		docs, problems = append(docs, d...), append(problems, p...)
+	}
+	return docs, problems
 }
 
 // labelWithin names a file that the build of a folder read.
@@ -63,15 +76,24 @@ func (l *loader) labelWithin(folder location, path string) string {
 	return path
 }
 
+// quotedInput matches where kustomize's errors repeat whole literals, patches or objects, any of which may be a Secret's.
+var quotedInput = regexp.MustCompile(`(?s)(literal sources? |patch: |patch from |invalid utf8 bytes |env file .* contains |map\[(?:string|interface \{\})\]interface \{\}).*`)
+
 func (l *loader) buildError(folder location, disk *recorder, err error) error {
-	message := err.Error()
+	if len(disk.recipes) == 0 {
+		return fmt.Errorf("%s has no kustomization.yaml: pass a folder of plain manifests with -f", l.label(folder))
+	}
+	message := quotedInput.ReplaceAllString(err.Error(), "$1(the rest is left out, as it may hold a Secret's value)")
+	// Kustomize counts lines from the start of a document, and often names no file.
+	if last := len(disk.files) - 1; last >= 0 && strings.Contains(message, "MalformedYAMLError") {
+		if _, faults := l.parseInputs(folder, disk.files[last:]); len(faults) > 0 {
+			message = fmt.Sprintf("%s: %s %s", faults[0].Source, faults[0].Message, faults[0].Hint)
+		}
+	}
 	if l.history != nil {
 		for _, tree := range l.history.trees {
 			message = strings.ReplaceAll(message, tree+string(filepath.Separator), l.Revision+":")
 		}
-	}
-	if len(disk.recipes) == 0 {
-		return fmt.Errorf("%s has no kustomization.yaml: pass a folder of plain manifests with -f", l.label(folder))
 	}
 	return fmt.Errorf("cannot build %s: %s", l.label(folder), message)
 }

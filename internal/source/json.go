@@ -16,10 +16,10 @@ const jsonLiteral = "json literal"
 
 // parseJSON reads one or more JSON values. A YAML parser would refuse surrogate pairs,
 // long keys and values that follow each other.
-func (s *section) parseJSON() ([]*yaml.Node, *failure) {
+func (s *section) parseJSON(text string) ([]*yaml.Node, *failure) {
 	var roots []*yaml.Node
-	decoder := json.NewDecoder(strings.NewReader(s.text))
-	c := cursor{text: s.text, line: 1, column: 1}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	c := cursor{text: text, line: 1, column: 1}
 	for {
 		var raw json.RawMessage
 		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
@@ -29,6 +29,18 @@ func (s *section) parseJSON() ([]*yaml.Node, *failure) {
 		}
 		roots = append(roots, c.value())
 	}
+}
+
+var stringOrLastComma = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|,\s*[}\]]`)
+
+// withoutLastCommas blanks each comma before a closing bracket, which kubectl lets pass.
+func withoutLastCommas(text string) string {
+	return stringOrLastComma.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == ',' {
+			return " " + match[1:]
+		}
+		return match
+	})
 }
 
 var quotedCharacter = regexp.MustCompile(`^invalid character '.+?' `)
@@ -44,8 +56,11 @@ func (s *section) explainJSON(c cursor) *failure {
 		cause, offset = quotedCharacter.ReplaceAllString(syntax.Error(), "unexpected character "), int(syntax.Offset)-1
 	}
 	c.advance(min(max(offset, 0), len(rest)))
-	return &failure{s.line + c.line - 1, c.column, "This is not valid JSON: " + cause + ".",
-		"Check the commas, quotes and brackets here. JSON allows no comments and no comma after a last item."}
+	hint := "Check the commas, quotes and brackets here. The only bare words in JSON are true, false and null."
+	if rest = c.text[c.offset:]; strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") {
+		hint = commentHint
+	}
+	return &failure{s.line + c.line - 1, c.column, "This is not valid JSON: " + cause + ".", hint}
 }
 
 // cursor adds positions to JSON that is known to be valid.

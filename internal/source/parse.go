@@ -5,6 +5,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -54,7 +55,10 @@ func Parse(name string, data []byte) ([]*Doc, []plan.Problem) {
 	return docs, problems
 }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+var (
+	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	leadingMarks = regexp.MustCompile("(?m)^" + byteOrderMark + "+")
+)
 
 const byteOrderMark = "\ufeff"
 
@@ -76,8 +80,14 @@ func newFile(name string, data []byte) (*File, *plan.Problem) {
 		line := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !isText(line) })
 		return nil, refusal(plan.Source{File: name, Line: line}, "The file is not UTF-8 text.", hint)
 	}
+	if !strings.HasSuffix(text, "\n") {
+		text += "\n" // as kubectl does, so that a block of text on the last line ends as any other
+	}
 	// Files that were joined keep their byte order marks.
-	return &File{name, strings.ReplaceAll(text, "\n"+byteOrderMark, "\n")}, nil
+	if strings.Contains(text, byteOrderMark) {
+		text = leadingMarks.ReplaceAllString(text, "")
+	}
+	return &File{name, text}, nil
 }
 
 func isText(s string) bool { return utf8.ValidString(s) && !strings.Contains(s, "\x00") }
@@ -121,7 +131,7 @@ func (r *reader) read() {
 		t := tree{reader: r}
 		node, _ := t.build(root)
 		if t.abandoned {
-			r.confidential = true
+			r.confidential = r.confidential || mayHoldSecret(r.text)
 			continue
 		}
 		r.objects(&node)

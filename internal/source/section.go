@@ -56,7 +56,7 @@ func split(file *File) []*section {
 
 func isMarker(line string) bool {
 	return (strings.HasPrefix(line, "---") || strings.HasPrefix(line, "...")) &&
-		(len(line) == 3 || line[3] == '\n' || line[3] == ' ' || line[3] == '\t')
+		(len(line) == 3 || line[3] == '\n' || line[3] == ' ' || line[3] == '\t' || line[3] == '#')
 }
 
 // place returns a position in the file, with its line where that may be shown.

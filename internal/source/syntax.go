@@ -24,9 +24,11 @@ func (s *section) syntax() ([]*yaml.Node, *failure) {
 	var notJSON *failure
 	if jsonStart.MatchString(s.text) {
 		var roots []*yaml.Node
-		roots, notJSON = s.parseJSON()
-		// YAML would take a comment in a .json file for part of a key or a value.
-		if notJSON == nil || strings.HasSuffix(strings.ToLower(s.file.Name), ".json") {
+		if roots, notJSON = s.parseJSON(s.text); notJSON != nil {
+			roots, notJSON = s.parseJSON(withoutLastCommas(s.text))
+		}
+		// YAML would take a comment or a bare word in JSON for part of a key or a value.
+		if notJSON == nil || notJSON.hint == commentHint || strings.HasSuffix(strings.ToLower(s.file.Name), ".json") {
 			return roots, notJSON
 		}
 	}
@@ -73,23 +75,44 @@ func (s *section) explain() *failure {
 	if strings.HasPrefix(cause, "unknown anchor") {
 		cause = "an alias names no anchor of this document" // the name may be a password that starts with *
 	}
-	return &failure{line: s.line + at, message: "This is not valid YAML: " + cause + ".", hint: yamlHint(cause, lines[at])}
+	f := &failure{line: s.line + at, message: "This is not valid YAML: " + cause + ".", hint: yamlHint(cause, lines[at])}
+	// A line that is mistaken for text only fails with the next one.
+	for i := at; i >= max(at-1, 0); i-- {
+		if hint := strayHint(lines[i]); hint != "" {
+			f.line, f.hint = s.line+i, hint
+		}
+	}
+	return f
 }
 
-const templateHint = "If this is a template, render it first; if the braces are text, put the value in quotes."
+// strayHint recognises a line that came along from a web page, a chat or another language.
+func strayHint(line string) string {
+	switch text := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(text, "\u00a0"), strings.Contains(text, ":\u00a0"), strings.HasPrefix(text, "-\u00a0"):
+		return "The line has no-break spaces. Replace them with plain spaces."
+	case strings.HasPrefix(line, "```"):
+		return "Remove the Markdown fence around the manifest."
+	case strings.HasPrefix(line, "<<<<<<<"):
+		return "Resolve the merge conflict."
+	case strings.HasPrefix(text, "//"), strings.HasPrefix(text, "/*"):
+		return commentHint
+	}
+	return ""
+}
+
+const (
+	templateHint = "If this is a template, render it first; if the braces are text, put the value in quotes."
+	commentHint  = "Remove the comment: JSON has none, and in YAML they start with #."
+)
 
 func yamlHint(cause, line string) string {
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0"))]
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {
 	case strings.Contains(indent, "\t"):
 		return "Indent with spaces: YAML allows no tabs there."
-	case strings.Contains(indent, "\u00a0"):
-		return "The line is indented with no-break spaces. Replace them with plain spaces."
 	case strings.Contains(line, "{{"):
 		return templateHint
-	case strings.HasPrefix(line, "<<<<<<<"):
-		return "Resolve the merge conflict."
-	case strings.Contains(cause, "alias"), strings.Contains(cause, "cannot start any token"):
+	case strings.Contains(cause, "alias"), strings.Contains(cause, "alphabetic"), strings.Contains(cause, "cannot start any token"):
 		return "Put a value that starts with *, &, @, % or ` in quotes."
 	case strings.Contains(cause, "mapping values"):
 		return `Check the indentation of this line and the one above, and put a value that holds ": " in quotes.`
