@@ -162,9 +162,12 @@ func (w *walker) checkRepeats(n *source.Node, s *schema.Schema, items []any, omi
 func keyOf(item any, s *schema.Schema) (any, bool) {
 	key := item
 	if fields, ok := item.(map[string]any); ok && len(s.Keys) == 1 {
-		key = fields[s.Keys[0]]
+		if key = fields[s.Keys[0]]; key == nil && s.Items.Field(s.Keys[0]) != nil {
+			key = s.Items.Field(s.Keys[0]).Default
+		}
 	}
-	if _, ok := key.(string); ok {
+	switch key.(type) {
+	case string, int64:
 		return key, true
 	}
 	e, ok := s.Identify(item)

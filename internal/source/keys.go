@@ -40,20 +40,13 @@ func (t *tree) settleKeys(n *Node) {
 	}
 }
 
-// hasSimpleKeys spares the usual small map any allocation.
+// hasSimpleKeys reports whether a map's keys are distinct scalars, with no << among them.
 func hasSimpleKeys(n *Node) bool {
-	if len(n.Content) > 32 {
-		return false
-	}
+	seen := make(map[string]struct{}, len(n.Content)/2)
 	for i := 0; i < len(n.Content); i += 2 {
 		key := &n.Content[i]
-		if !key.IsScalar() || isMerge(key) {
+		if seen[key.Value] = struct{}{}; len(seen) <= i/2 || !key.IsScalar() || isMerge(key) {
 			return false
-		}
-		for j := 0; j < i; j += 2 {
-			if n.Content[j].Value == key.Value {
-				return false
-			}
 		}
 	}
 	return true

@@ -12,6 +12,12 @@ import (
 
 func isSecret(n *Node) bool { return strings.EqualFold(n.Get("kind").String(), "Secret") }
 
+// holdsSecret tells a Secret at any depth from a reference to one, and from a CRD's description of one.
+func holdsSecret(n *Node) bool {
+	plain := n.Get("stringData")
+	return plain != nil && plain.Get("additionalProperties") == nil || n.Get("data") != nil && isSecret(n)
+}
+
 // objects adds the object that n is, or those that it lists.
 func (r *reader) objects(n *Node) {
 	kind := n.Get("kind").String()

@@ -121,6 +121,19 @@ type reader struct {
 }
 
 func (r *reader) read() {
+	if root, ok := r.readQuickly(); ok {
+		r.objects(&root)
+	} else {
+		r.readInFull()
+	}
+	// Whether a line may be shown is only known once the whole section is read.
+	for _, p := range r.problems {
+		*p.Source = r.place(p.Source.Line, p.Source.Column)
+	}
+	slices.SortStableFunc(r.problems, func(a, b plan.Problem) int { return cmp.Compare(a.Source.Line, b.Source.Line) })
+}
+
+func (r *reader) readInFull() {
 	roots, failure := r.syntax()
 	if failure != nil {
 		r.confidential = mayHoldSecret(r.text)
@@ -136,11 +149,6 @@ func (r *reader) read() {
 		}
 		r.objects(&node)
 	}
-	// Whether a line may be shown is only known once the whole section is read.
-	for _, p := range r.problems {
-		*p.Source = r.place(p.Source.Line, p.Source.Column)
-	}
-	slices.SortStableFunc(r.problems, func(a, b plan.Problem) int { return cmp.Compare(a.Source.Line, b.Source.Line) })
 }
 
 func (r *reader) refuse(line, column int, message, hint string) *plan.Problem {

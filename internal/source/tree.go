@@ -114,13 +114,10 @@ func (t *tree) value(y *yaml.Node) (Node, size) {
 	t.trail = t.trail[:len(t.trail)-1]
 	if n.Kind == Map && !t.abandoned {
 		t.settleKeys(&n)
-		t.confidential = t.confidential || n.Get("stringData").hasValues() || isSecret(&n) && n.Get("data") != nil
+		t.confidential = t.confidential || holdsSecret(&n)
 	}
 	return n, s
 }
-
-// hasValues tells a Secret's stringData from a CRD's description of such a field.
-func (n *Node) hasValues() bool { return n != nil && n.Get("additionalProperties") == nil }
 
 // applyTag gives n the type that its tag asks for, and reports whether it can have it.
 func applyTag(n *Node, tag string) (ok bool) {
