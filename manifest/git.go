@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -60,10 +61,19 @@ func (h *history) path(ctx context.Context, name string) (string, error) {
 	return filepath.Join(h.folders[folder], rest), nil
 }
 
-// isRealFolder is false for a link, which may have led elsewhere at the revision.
+// isRealFolder is false for a link, which may have led elsewhere at the revision, unless it leads to a repository's root.
 func isRealFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir() || err == nil && isFolder(filepath.Join(path, ".git"))
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(path, ".git"))
+	return err == nil
+}
+
+// plainCheckout overrides the settings that would leave files out, or touch the repository.
+var plainCheckout = []string{
+	"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false",
+	"-c", "submodule.recurse=false", "-c", "core.hooksPath=" + os.DevNull,
 }
 
 func (h *history) copyTree(ctx context.Context, root string) (string, error) {
@@ -85,8 +95,7 @@ func (h *history) copyTree(ctx context.Context, root string) (string, error) {
 		{"read-tree", commit},
 		{"checkout-index", "--all", "--prefix=" + filepath.ToSlash(tree) + "/"},
 	} {
-		settings := []string{"-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.fsmonitor=false", "-c", "submodule.recurse=false"}
-		if _, err := git(ctx, root, env, append(settings, command...)...); err != nil {
+		if _, err := git(ctx, root, env, slices.Concat(plainCheckout, command)...); err != nil {
 			return "", fmt.Errorf("cannot read revision %s: %w", h.revision, err)
 		}
 	}
@@ -114,7 +123,10 @@ func (h *history) resolve(ctx context.Context, root string) (string, error) {
 func git(ctx context.Context, folder string, env []string, args ...string) (string, error) {
 	command := exec.CommandContext(ctx, "git", args...)
 	command.Dir = folder
-	command.Env = append(command.Environ(), env...)
+	// A hook's GIT_DIR would make git take any folder for the repository's root.
+	command.Env = append(slices.DeleteFunc(command.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_DIR=") || strings.HasPrefix(v, "GIT_WORK_TREE=")
+	}), env...)
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	out, err := command.Output()

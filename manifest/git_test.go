@@ -45,6 +45,11 @@ func TestRevision(t *testing.T) {
 		"old HEAD~:base/a.yaml:1", "gone HEAD~:gone/deep/g.yaml:1")
 	loads(t, Input{Revision: "HEAD~", Files: []string{"added/b.yaml"}, Kustomize: []string{"added"}})
 
+	t.Run("in a hook", func(t *testing.T) {
+		t.Setenv("GIT_DIR", filepath.Join(root, ".git"))
+		loads(t, Input{Revision: "HEAD~", Files: []string{"base/a.yaml"}}, "old HEAD~:base/a.yaml:1")
+	})
+
 	t.Chdir("envs")
 	loads(t, Input{Revision: "HEAD~", Kustomize: []string{"prod"}}, "old-prod HEAD~:../base/a.yaml:1")
 	t.Chdir(t.TempDir())

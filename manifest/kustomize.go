@@ -2,7 +2,9 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -38,34 +40,18 @@ func (l *loader) addKustomization(ctx context.Context, name string) error {
 var building sync.Mutex
 
 func (l *loader) build(folder location) (*Set, error) {
-	disk := &recorder{FileSystem: filesys.MakeFsOnDisk()}
+	disk := &recorder{FileSystem: filesys.MakeFsOnDisk(), label: func(path string) string { return l.labelWithin(folder, path) }}
 	text, err := kustomize(disk, folder.path)
 	if err != nil {
 		return nil, l.buildError(folder, disk, err)
 	}
-	recipe := l.label(folder.join(konfig.DefaultKustomizationFileName()))
-	if len(disk.recipes) > 0 {
-		recipe = l.labelWithin(folder, disk.recipes[0])
-	}
 	docs, problems := source.Parse(l.label(folder)+" (built)", text)
-	inputs, faults := l.parseInputs(folder, disk.files)
+	// A repeated key is reported where it is written, since a patch's never reaches the output.
+	problems = slices.DeleteFunc(problems, func(p plan.Problem) bool { return len(disk.repeats) > 0 && source.RepeatsKey(p) })
 	for i, p := range problems {
-		// Not all that kustomize reads is a manifest, so an input's fault counts only if the output has it too.
-		if same := slices.IndexFunc(faults, func(f plan.Problem) bool { return p.Path != "" && f.Path == p.Path && f.Hint == p.Hint }); same >= 0 {
-			problems[i], faults = faults[same], slices.Delete(faults, same, same+1)
-		} else {
-			problems[i].Source = &plan.Source{File: recipe, Text: p.Source.Text}
-		}
+		problems[i].Source = &plan.Source{File: disk.recipe, Text: p.Source.Text}
 	}
-	return newSet(docs, append(problems, source.Trace(docs, inputs, recipe)...)), nil
-}
-
-func (l *loader) parseInputs(folder location, files []recorded) (docs []*source.Doc, problems []plan.Problem) {
-	for _, file := range files {
-		d, p := source.Parse(l.labelWithin(folder, file.path), file.data)
-		docs, problems = append(docs, d...), append(problems, p...)
-	}
-	return docs, problems
+	return newSet(docs, slices.Concat(disk.repeats, problems, source.Trace(docs, disk.docs, disk.recipe))), nil
 }
 
 // labelWithin names a file that the build of a folder read.
@@ -77,18 +63,18 @@ func (l *loader) labelWithin(folder location, path string) string {
 }
 
 // quotedInput matches where kustomize's errors repeat whole literals, patches or objects, any of which may be a Secret's.
-var quotedInput = regexp.MustCompile(`(?s)(literal sources? |patch: |patch from |invalid utf8 bytes |env file .* contains |map\[(?:string|interface \{\})\]interface \{\}).*`)
+var quotedInput = regexp.MustCompile(`(?s)(literal sources? |patch: |patch from |env source files: \[[^\]]*\]: line |map\[(?:string|interface \{\})\]interface \{\}).*`)
 
 func (l *loader) buildError(folder location, disk *recorder, err error) error {
-	if len(disk.recipes) == 0 {
+	if disk.recipe == "" {
 		return fmt.Errorf("%s has no kustomization.yaml: pass a folder of plain manifests with -f", l.label(folder))
 	}
 	message := quotedInput.ReplaceAllString(err.Error(), "$1(the rest is left out, as it may hold a Secret's value)")
 	// Kustomize counts lines from the start of a document, and often names no file.
-	if last := len(disk.files) - 1; last >= 0 && strings.Contains(message, "MalformedYAMLError") {
-		if _, faults := l.parseInputs(folder, disk.files[last:]); len(faults) > 0 {
-			message = fmt.Sprintf("%s: %s %s", faults[0].Source, faults[0].Message, faults[0].Hint)
-		}
+	i := slices.IndexFunc(disk.last, source.Unbounded)
+	if i >= 0 || len(disk.last) > 0 && strings.Contains(message, "MalformedYAMLError") {
+		fault := disk.last[max(i, 0)]
+		message = fmt.Sprintf("%s: %s %s", fault.Source, fault.Message, fault.Hint)
 	}
 	if l.history != nil {
 		for _, tree := range l.history.trees {
@@ -114,7 +100,7 @@ func kustomize(disk filesys.FileSystem, folder string) (text []byte, err error) 
 	}
 	var out bytes.Buffer
 	for _, resource := range built.Resources() {
-		document, err := resource.RNode.String()
+		document, err := resource.RNode.String() //nolint:staticcheck // Resource.String gives JSON
 		if err != nil {
 			return nil, err
 		}
@@ -123,26 +109,36 @@ func kustomize(disk filesys.FileSystem, folder string) (text []byte, err error) 
 	return out.Bytes(), nil
 }
 
-// recorder notes the files that a build reads.
+// recorder parses the files that a build reads.
 type recorder struct {
 	filesys.FileSystem
-	recipes []string
-	files   []recorded
-}
+	label func(path string) string
 
-type recorded struct {
-	path string
-	data []byte
+	recipe  string // the first kustomization
+	docs    []*source.Doc
+	repeats []plan.Problem
+	last    []plan.Problem // all that is wrong with the latest file
 }
 
 func (r *recorder) ReadFile(path string) ([]byte, error) {
 	data, err := r.FileSystem.ReadFile(path)
-	switch {
-	case err != nil:
-	case slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)):
-		r.recipes = append(r.recipes, path)
-	default:
-		r.files = append(r.files, recorded{path, data})
+	if err != nil {
+		return nil, err
 	}
-	return data, err
+	if slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
+		r.recipe = cmp.Or(r.recipe, r.label(path))
+		return data, nil
+	}
+	docs, faults := source.Parse(r.label(path), data)
+	r.docs, r.last = append(r.docs, docs...), faults
+	for _, fault := range faults {
+		// A file with no object is likely a generator's data, which may be anything.
+		if len(docs) > 0 && source.RepeatsKey(fault) {
+			r.repeats = append(r.repeats, fault)
+		}
+	}
+	if slices.ContainsFunc(faults, source.Unbounded) {
+		return nil, errors.New("its aliases cannot be expanded")
+	}
+	return data, nil
 }

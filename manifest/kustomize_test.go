@@ -36,6 +36,17 @@ func TestKustomizeMisreadsAreReported(t *testing.T) {
 	loads(t, Input{Kustomize: []string{"."}}, "a a.yaml:1", "rewritten a.yaml:6:9", "rewritten a.yaml:7:11")
 }
 
+func TestKustomizeRepeatedKey(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, map[string]string{
+		"a.yaml":             configMap("a") + "data:\n  k: a\n  k: b\n",
+		"b.yaml":             configMap("b"),
+		"patch.yaml":         configMap("b") + "data: {k: a, k: b}\n",
+		"kustomization.yaml": "resources: [a.yaml, b.yaml]\npatches: [{path: patch.yaml}]",
+	})
+	loads(t, Input{Kustomize: []string{"."}}, "a a.yaml:1", "b b.yaml:1", "invalid a.yaml:7:3", "invalid patch.yaml:5:14")
+}
+
 func TestKustomizeErrors(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, map[string]string{
@@ -43,13 +54,15 @@ func TestKustomizeErrors(t *testing.T) {
 		"missing/kustomization.yaml": "resources: [gone.yaml]",
 		"broken/kustomization.yaml":  "resources: [a.yaml]",
 		"broken/a.yaml":              configMap("a") + "---\n" + configMap("b") + "data: {a: b\n",
+		"cycle/kustomization.yaml":   "resources: [a.yaml]",
+		"cycle/a.yaml":               configMap("a") + "data: &a {b: *a}\n",
 		"literal/kustomization.yaml": "secretGenerator: [{name: a, literals: [a=hunter2, hunter2]}]",
 		"patch/kustomization.yaml":   "patches: [{patch: 'stringData: {a: hunter2'}]",
 		"target/kustomization.yaml":  "patches: [{patch: '{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: hunter2}}'}]",
 	})
 	for folder, want := range map[string]string{
 		"plain": "-f", "plain/a.yaml": "takes the folder", "nowhere": "cannot read nowhere", "missing": "gone.yaml",
-		"broken": "broken/a.yaml:10", "literal": "literal", "patch": "patch", "target": "Secret",
+		"broken": "broken/a.yaml:10", "cycle": "cycle/a.yaml:5", "literal": "literal", "patch": "patch", "target": "Secret",
 	} {
 		if message := fails(t, Input{Kustomize: []string{folder}}, want); strings.Contains(message, "hunter2") {
 			t.Errorf("%s shows a Secret: %s", folder, message)

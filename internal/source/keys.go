@@ -1,8 +1,18 @@
 package source
 
-import "fmt"
+import (
+	"fmt"
 
-const mergeKey = "<<"
+	"github.com/belay-k8s/belay/plan"
+)
+
+const (
+	mergeKey   = "<<"
+	repeatHint = "Remove one, or join the two."
+)
+
+// RepeatsKey reports whether a problem is that of a key which stands twice in a map.
+func RepeatsKey(p plan.Problem) bool { return p.Hint == repeatHint }
 
 func isMerge(key *Node) bool { return key.Kind == Plain && key.Value == mergeKey }
 
@@ -29,7 +39,7 @@ func (t *tree) settleKeys(n *Node) {
 			t.abandoned = true
 			return
 		case first != nil:
-			t.repeated(key, first, "Remove one, or join the two.")
+			t.repeated(key, first, repeatHint)
 		default:
 			seen[key.Value], content = key, append(content, *key, *value)
 		}

@@ -29,6 +29,14 @@ const (
 	nodeWeight = 32
 )
 
+const (
+	expansionHint = "Look for aliases of values that themselves hold many aliases."
+	cycleHint     = "Write the value out."
+)
+
+// Unbounded reports whether a problem is one of aliases that another parser would expand without end.
+func Unbounded(p plan.Problem) bool { return p.Hint == expansionHint || p.Hint == cycleHint }
+
 // File is one input, decoded to UTF-8 with \n for line ends. Parsing Text again gives the same documents.
 type File struct{ Name, Text string }
 
@@ -48,7 +56,7 @@ func Parse(name string, data []byte) ([]*Doc, []plan.Problem) {
 		if aliased += r.aliased; aliased > maxAliased {
 			return nil, append(problems, *refusal(plan.Source{File: name, Line: r.line, Template: r.template},
 				fmt.Sprintf("The file's aliases expand to more than the limit of %d MiB.", maxAliased>>20),
-				"Look for aliases of values that themselves hold many aliases."))
+				expansionHint))
 		}
 		docs, problems = append(docs, r.docs...), append(problems, r.problems...)
 	}

@@ -58,7 +58,7 @@ func (t *tree) build(y *yaml.Node) (Node, size) {
 func (t *tree) alias(y *yaml.Node) (Node, size) {
 	a := t.anchors[y.Alias]
 	if a == nil {
-		t.abandon(y, "An alias stands inside the value that it names.", "Write the value out.")
+		t.abandon(y, "An alias stands inside the value that it names.", cycleHint)
 		return Node{}, size{}
 	}
 	t.checkDepth(y, a.size.depth)
