@@ -13,12 +13,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/belay-k8s/belay/internal/cluster"
+	"github.com/belay-k8s/belay/internal/edit"
 )
 
 // Client works on one cluster. It is safe for concurrent use.
 type Client struct {
 	cluster *cluster.Cluster // nil if the client only plans in the sandbox
 	options Options
+	kinds   edit.Kinds
 }
 
 // Options configure a Client. The zero value is ready to use.

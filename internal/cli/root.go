@@ -87,6 +87,8 @@ func newRootCommand(a *app, program string) *cobra.Command {
 	a.addFlags(root)
 	root.AddCommand(
 		newGuardCommand(a),
+		newEditCommand(a),
+		newBlameCommand(a),
 		newVersionCommand(a),
 	)
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
