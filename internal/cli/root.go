@@ -66,8 +66,6 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return exit.status
 }
 
-const diffStatusFailed = 2
-
 func newRootCommand(a *app, program string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "belay",
@@ -86,6 +84,10 @@ func newRootCommand(a *app, program string) *cobra.Command {
 	})
 	a.addFlags(root)
 	root.AddCommand(
+		newPlanCommand(a),
+		newDiffCommand(a),
+		newApplyCommand(a),
+		newDeleteCommand(a),
 		newGuardCommand(a),
 		newEditCommand(a),
 		newBlameCommand(a),

@@ -86,12 +86,13 @@ func (r *Reader) Discover(ctx context.Context) (*Catalog, error) {
 		})
 	})
 	if err := g.Wait(); err != nil {
-		return nil, r.unreachable(err)
+		return nil, r.Unreachable(err)
 	}
 	return c, nil
 }
 
-func (r *Reader) unreachable(err error) error {
+// Unreachable explains the failure of a first request.
+func (r *Reader) Unreachable(err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err

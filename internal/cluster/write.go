@@ -36,6 +36,8 @@ type Request struct {
 	Manager       string
 	Force         bool
 	Propagation   metav1.DeletionPropagation
+	// MayExist makes a Create report AlreadyExists as it is, and not as a MovedError.
+	MayExist bool
 }
 
 // Reply is the server's answer to a request that it accepted.
@@ -117,7 +119,7 @@ func (q Request) target() (namespace, name string) {
 func (q Request) mayHaveMoved(err error, dryRun bool) bool {
 	switch Code(err) {
 	case http.StatusConflict:
-		return !dryRun || len(Conflicts(err)) == 0
+		return !q.MayExist && (!dryRun || len(Conflicts(err)) == 0)
 	case http.StatusNotFound:
 		return q.Live != nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/belay-k8s/belay/internal/fieldpath"
 	"github.com/belay-k8s/belay/internal/object"
+	"github.com/belay-k8s/belay/plan"
 )
 
 // ProtectLabel, set to "true", keeps an object from being deleted.
@@ -131,15 +132,13 @@ func (r Rule) IsAllocated(path fieldpath.Path) bool {
 	})
 }
 
-// Shadow returns the object that the cluster derives o from without recording an owner:
-// Endpoints mirror the Service of their name.
-func Shadow(o object.Object) (object.ID, bool) {
-	id := object.IDOf(object.RefOf(o))
-	if id.GroupKind != kind("Endpoints") {
-		return object.ID{}, false
+// Mirrored returns the object that the cluster derives this one from without recording an owner,
+// or the zero ID: Endpoints mirror the Service of their name.
+func Mirrored(ref plan.Ref) object.ID {
+	if object.GroupKind(ref) != kind("Endpoints") {
+		return object.ID{}
 	}
-	id.GroupKind = kind("Service")
-	return id, true
+	return object.ID{GroupKind: kind("Service"), Namespace: ref.Namespace, Name: ref.Name}
 }
 
 // Protected reports whether the object carries ProtectLabel.
@@ -147,7 +146,8 @@ func Protected(o object.Object) bool { return object.Label(o, ProtectLabel) == "
 
 // immutability lists how the server's validation words a refusal to change a field in place.
 var immutability = []string{
-	"is immutable", "are immutable", "may not change once set", "cannot change roleRef", "may not be changed in an update",
+	"is immutable", "are immutable", ": immutable", "failed rule: self == oldSelf", "may not be updated",
+	"updates to driverName are forbidden", "may not change once set", "cannot change roleRef", "may not be changed in an update",
 	"updates to statefulset spec for fields other than", "pod updates may not change fields other than",
 	"pod updates may not add or remove containers", "updates to parameters are forbidden",
 	"updates to provisioner are forbidden", "updates to reclaimPolicy are forbidden",

@@ -28,7 +28,7 @@ func (a Applier) Settled(live, file object.Object, adopted []string) bool {
 		}
 	}
 	if object.Annotation(live, object.LastApplied) != "" {
-		if _, inherits := a.clientSideFields(live, Of(live)); inherits {
+		if _, inherits := a.clientSideRecord(live, Of(live)); inherits {
 			return false
 		}
 	}

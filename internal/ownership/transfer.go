@@ -1,6 +1,7 @@
 package ownership
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -30,7 +31,13 @@ func (a Applier) Inherit(live object.Object, adopted []string) Owners {
 	var rest Owners
 	inherited := smd.NewSet()
 	owners := Of(live)
-	recorded, clientSide := a.clientSideFields(live, owners)
+	recorded, clientSide := a.clientSideRecord(live, owners)
+	unchanged := smd.NewSet()
+	if clientSide {
+		inherited, unchanged = a.clientSideFields(live, recorded)
+	} else {
+		owners = a.Current(live)
+	}
 	for _, e := range owners {
 		switch {
 		case e.Subresource != "" || e.IsApplyOf(a.Manager):
@@ -39,11 +46,11 @@ func (a Applier) Inherit(live object.Object, adopted []string) Owners {
 		case e.Manager == a.Manager || slices.Contains(adopted, e.Manager):
 			inherited = inherited.Union(e.Fields)
 		default:
+			if e.Operation == Update { // such as the "kubectl create" that came before
+				e.Fields = e.Fields.Difference(unchanged)
+			}
 			rest = append(rest, e)
 		}
-	}
-	if clientSide {
-		inherited = inherited.Union(recorded)
 	}
 	return a.grant(rest, inherited)
 }
@@ -54,31 +61,56 @@ func isClientSide(e Entry) bool {
 		(e.Manager == "kubectl" || e.Manager == "kubectl-create") && e.Fields.Has(smd.Path(lastApplied)))
 }
 
-// clientSideFields returns the paths in kubectl's annotation, and the annotation's own.
+// Current returns the live object's owners as an apply will find them.
+// Where none is recorded, the server gives every field to a stand-in.
+func (a Applier) Current(live object.Object) Owners {
+	if owners := Of(live); len(owners) > 0 {
+		return owners
+	}
+	a.Manager = "before-first-apply"
+	content := object.Content(live, true)
+	owners := a.Claim(nil, content, Leaves(a.Kind.Root, content, nil))
+	for i := range owners {
+		owners[i].Operation = Update
+	}
+	return owners
+}
+
+// clientSideRecord returns the manifest in kubectl's annotation.
 // An annotation that another tool keeps is left to that tool.
-func (a Applier) clientSideFields(live object.Object, owners Owners) (*smd.Set, bool) {
+func (a Applier) clientSideRecord(live object.Object, owners Owners) (object.Object, bool) {
 	var recorded object.Object
 	if json.Unmarshal([]byte(object.Annotation(live, object.LastApplied)), &recorded) != nil || recorded == nil {
 		return nil, false
 	}
-	keepers := owners.At(a.Kind.Root, live, lastApplied)
-	if !slices.ContainsFunc(owners, isClientSide) && (len(keepers) > 0 || len(owners) > 0 && len(owners.Mine(a.Manager)) == 0) {
-		return nil, false
-	}
+	return recorded, len(owners) == 0 || slices.ContainsFunc(owners, isClientSide)
+}
+
+// clientSideFields returns the recorded manifest's paths with the annotation's own,
+// and those of them that still hold the recorded value.
+func (a Applier) clientSideFields(live, recorded object.Object) (all, unchanged *smd.Set) {
 	for key, v := range object.Get[object.Object](recorded, "stringData") {
-		recorded = fieldpath.Of("data", key).With(recorded, v)
+		recorded = fieldpath.Of("data", key).With(recorded, base64.StdEncoding.EncodeToString([]byte(object.Get[string](v))))
 	}
-	set := smd.NewSet(smd.Path(lastApplied))
+	all, unchanged = smd.NewSet(smd.Path(lastApplied)), smd.NewSet()
 	walk(a.Kind.Root, nil, object.Content(recorded, true), func(path fieldpath.Path, v any, leaf bool) bool {
-		if isIdentity(path) || v == nil || !path.In(live) {
+		stored, present := path.Get(live)
+		if isIdentity(path) || v == nil || !present {
+			return false
+		}
+		// kubectl records an empty annotations map that the manifest never had.
+		if leaf && len(path) == 2 && *path[0].FieldName == "metadata" {
 			return false
 		}
 		if leaf || path[len(path)-1].FieldName == nil {
-			set.Insert(smd.Path(path))
+			all.Insert(smd.Path(path))
+			if !leaf || Same(a.Kind.Root.At(path), stored, v) {
+				unchanged.Insert(smd.Path(path))
+			}
 		}
 		return true
 	})
-	return set, true
+	return all, unchanged
 }
 
 // Claim makes the applier the only owner of the values at the paths, so that an apply which leaves them out removes them.

@@ -109,3 +109,8 @@ func repeatedLists(s *schema.Schema, content object.Object) []fieldpath.Path {
 	})
 	return lists
 }
+
+// RepeatsKeys reports whether a keyed list or a set has a key twice, which server-side apply refuses.
+func RepeatsKeys(s *schema.Schema, content object.Object) bool {
+	return len(repeatedLists(s, content)) > 0
+}

@@ -1,0 +1,111 @@
+package predict
+
+import (
+	"context"
+	"slices"
+
+	"github.com/belay-k8s/belay/internal/cluster"
+	"github.com/belay-k8s/belay/internal/diff"
+	"github.com/belay-k8s/belay/internal/fieldpath"
+	"github.com/belay-k8s/belay/internal/object"
+	"github.com/belay-k8s/belay/internal/ownership"
+	"github.com/belay-k8s/belay/internal/refusal"
+	"github.com/belay-k8s/belay/plan"
+)
+
+// converge improves on the plain write where the object's history gets in its way.
+// It returns the plain one if nothing does, or if nothing helps.
+func (u *update) converge(ctx context.Context, a *attempt) (*attempt, error) {
+	if u.it.Unchecked != "" || object.Equal(a.merged.Content, u.live) || !curable(a) {
+		return a, nil
+	}
+	a, err := u.refresh(ctx, a)
+	if err != nil || refusal.Count(a.findings, plan.CodeInvalid) == 0 {
+		return a, err
+	}
+	cured, err := u.cure(ctx, a)
+	if err != nil || cured == a || cured.err != nil {
+		return cured, err
+	}
+	return u.refresh(ctx, cured)
+}
+
+// curable is false for a refusal that no other content would change.
+func curable(a *attempt) bool {
+	return a.err == nil || slices.ContainsFunc(a.findings, func(f refusal.Finding) bool {
+		return f.Code == plan.CodeInvalid || f.Code == plan.CodeDenied && !f.Rights
+	})
+}
+
+// refresh clears the stale defaults, if the server then takes the write or at least finds less fault.
+func (u *update) refresh(ctx context.Context, a *attempt) (*attempt, error) {
+	stale, err := u.stale(ctx, a)
+	if err != nil || len(stale) == 0 {
+		return a, err
+	}
+	repaired, err := u.try(ctx, a.file, slices.Concat(a.cleared, stale))
+	if err != nil || repaired.err == nil || len(repaired.findings) < len(a.findings) {
+		return repaired, err
+	}
+	return a, nil
+}
+
+// stale returns the unowned fields that the server derived from the old content and would
+// derive otherwise from the new. One that it would not derive from the old content either
+// has another origin, such as an older server or admission at creation, and stays.
+func (u *update) stale(ctx context.Context, a *attempt) ([]fieldpath.Path, error) {
+	if len(object.ManagedFields(u.it.Live)) == 0 {
+		return nil, nil
+	}
+	unowned := a.merged.Owners.Unowned(u.schema, a.merged.Content)
+	freshNew, err := u.fresh(ctx, a.merged.Content, unowned)
+	if freshNew == nil {
+		return nil, err
+	}
+	var suspects []fieldpath.Path
+	for _, c := range diff.Between(u.schema, a.after, freshNew) {
+		path := ownership.Unit(u.schema, u.live, c.Path)
+		if path.WithinAny(unowned) && path.In(u.live) && !u.untouchable(path) && !path.WithinAny(suspects) {
+			suspects = append(suspects, path)
+		}
+	}
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	freshOld, err := u.fresh(ctx, u.live, u.owners.Unowned(u.schema, u.live))
+	return slices.DeleteFunc(suspects, func(path fieldpath.Path) bool {
+		was, _ := path.Get(u.live)
+		derived, ok := path.Get(freshOld)
+		return !ok || !object.Equal(was, derived)
+	}), err
+}
+
+// fresh returns what the server makes of the content without its unowned fields,
+// or nil if there are none or it refuses.
+func (u *update) fresh(ctx context.Context, content object.Object, unowned []fieldpath.Path) (object.Object, error) {
+	bare := content
+	for _, path := range unowned {
+		bare = path.Without(bare)
+	}
+	for _, pattern := range slices.Concat(u.it.Rule().Allocated, u.kept) {
+		for _, path := range pattern.Expand(content) {
+			if enclosingItem(path).In(bare) {
+				bare = copyValue(path, content, bare)
+			}
+		}
+	}
+	if object.Equal(bare, content) {
+		return nil, nil
+	}
+	v, err := u.dryRun(ctx, u.it, cluster.Request{Verb: cluster.Update, Live: u.it.Live, Content: bare}, bare)
+	if v.err != nil {
+		return nil, err
+	}
+	return v.after, nil
+}
+
+// untouchable reports whether a repair must leave the path alone.
+func (u *update) untouchable(path fieldpath.Path) bool {
+	return u.it.Rule().IsAllocated(path) || slices.ContainsFunc(u.kept, path.Overlaps) ||
+		slices.ContainsFunc(u.it.Rule().Allocated, func(allocated fieldpath.Path) bool { return allocated.Within(path) })
+}
