@@ -138,6 +138,7 @@ func TestRefusals(t *testing.T) {
 		`bytes: a!`:                         `not valid base64`,
 		`args: a`:                           `must be a list`,
 		`strings: [a]`:                      `must be a map`,
+		`ports: [{port: "1"}, {port: "2"}]`: `ports[1].port must be an integer`,
 		`Text: a`:                           `4:1: Text is not a field of Widget. Did you mean text?`,
 		`template: {color: a}`:              `Did you mean colour?`,
 		`colour: a`:                         `It belongs under template`,

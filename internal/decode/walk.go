@@ -97,7 +97,7 @@ func (w *walker) items(n *source.Node, s *schema.Schema) []any {
 		w.pop()
 	}
 	if len(w.findings) > before {
-		w.nameItems(w.findings[before:], s, items, omitted)
+		w.nameItems(w.findings[before:], n, s, items, omitted)
 	}
 	if len(items) > 1 && !s.Atomic(items) {
 		w.checkRepeats(n, s, items, omitted)
@@ -120,24 +120,30 @@ func (w *walker) item(n *source.Node, s *schema.Schema) (any, bool) {
 }
 
 // nameItems replaces the indexes in the findings' paths by keys, which are known only once the list is read.
-func (w *walker) nameItems(findings []finding, s *schema.Schema, items []any, omitted []int) {
+func (w *walker) nameItems(findings []finding, n *source.Node, s *schema.Schema, items []any, omitted []int) {
 	elements, named := s.Elements(items)
 	if !named {
 		return
 	}
 	for _, f := range findings {
 		e := &f.path[len(w.trail)]
-		if missing, gone := slices.BinarySearch(omitted, *e.Index); !gone {
+		if missing, gone := slices.BinarySearch(omitted, *e.Index); !gone && !lostKey(&n.Content[*e.Index], items[*e.Index-missing], s) {
 			*e = elements[*e.Index-missing]
 		}
 	}
+}
+
+// lostKey reports whether one of an item's key fields was refused. The field's default would misname the item.
+func lostKey(n *source.Node, item any, s *schema.Schema) bool {
+	fields, _ := item.(map[string]any)
+	return s != nil && slices.ContainsFunc(s.Keys, func(key string) bool { return fields[key] == nil && !n.Get(key).IsNull() })
 }
 
 func (w *walker) checkRepeats(n *source.Node, s *schema.Schema, items []any, omitted []int) {
 	seen := map[any]int{}
 	for i := range n.Content {
 		missing, gone := slices.BinarySearch(omitted, i)
-		if gone {
+		if gone || lostKey(&n.Content[i], items[i-missing], s) {
 			continue
 		}
 		key, ok := keyOf(items[i-missing], s)

@@ -127,6 +127,7 @@ func TestRefusals(t *testing.T) {
 		"template":           {head + "data:\n  a: {{ .Values.a }}\n", "5:7", "render it first"},
 		"JSON comma":         {"{\n\"a\": \"b\"\n\"c\": 1}", "3:1", "not valid JSON"},
 		"JSON comment":       {`{"a": "b", /* c */ "d": 1}`, "1:12", "comment"},
+		"comment above JSON": {"// c\n{\n  \"a\": 1\n}", "1", "Remove the comment"},
 		"JSON cut short":     {"{\"a\": [\n1", "2:2", "ends too early"},
 		"repeated key":       {head + "data:\n  a: 1\n  'a': 2\n", "6:3", "data.a is set twice, here and at in.yaml:5"},
 		"repeated in JSON":   {`{"apiVersion":"v1","kind":"A","metadata":{"name":"a","name":"b"}}`, "1:54", "metadata.name is set twice"},

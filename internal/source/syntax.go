@@ -76,8 +76,8 @@ func (s *section) explain() *failure {
 		cause = "an alias names no anchor of this document" // the name may be a password that starts with *
 	}
 	f := &failure{line: s.line + at, message: "This is not valid YAML: " + cause + ".", hint: yamlHint(cause, lines[at])}
-	// A line that is mistaken for text only fails with the next one.
-	for i := at; i >= max(at-1, 0); i-- {
+	// A line that is mistaken for text only fails with a later one.
+	for _, i := range []int{at, max(at-1, 0), 0} {
 		if hint := strayHint(lines[i]); hint != "" {
 			f.line, f.hint = s.line+i, hint
 		}
