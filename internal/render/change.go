@@ -47,7 +47,7 @@ func (l *layout) change(c located, depth int) []row {
 	}
 	rows[0].note = annotate(c.Change)
 	if len(rows) >= bulky {
-		rows[0].extent = &extent{key: c.leaf + "\n" + signature(c.Change), rows: len(rows), label: c.leaf}
+		rows[0].extent = &extent{key: c.leaf + "\n" + likeness(c.Change, rows), rows: len(rows), label: c.leaf}
 	}
 	return rows
 }

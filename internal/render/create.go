@@ -19,8 +19,8 @@ func preview(changes []plan.Change) string {
 		case strings.HasPrefix(c.Path, "metadata"):
 			metadata = append(metadata, locate(c).leaf+": "+flow(c.After))
 		default:
-			for _, image := range images(c.After) {
-				content = slices.Insert(content, 0, "image: "+flow(image))
+			if image := firstImage(c.After); image != "" {
+				content = slices.Insert(content, 0, "image: "+shortImage(image))
 			}
 			content = append(content, gist(c)...)
 		}
@@ -35,31 +35,46 @@ func preview(changes []plan.Change) string {
 func gist(c plan.Change) []string {
 	fields, isMap := c.After.(map[string]any)
 	if !isMap || len(fields) == 0 {
-		return []string{c.Path + ": " + flow(c.After)}
+		return []string{locate(c).leaf + ": " + brief(c.After)}
 	}
 	var entries []string
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
-		entries = append(entries, flow(key)+": "+flow(fields[key]))
+		entries = append(entries, flow(key)+": "+brief(fields[key]))
 	}
 	slices.SortStableFunc(entries, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	return entries
 }
 
-// images finds the image of a workload's first container, which says more about it than any other field.
-func images(v any) []string {
+// brief is flow, but gives the size of a long text, whose first characters say little.
+func brief(v any) string {
+	if text, _ := v.(string); multiline(text) && len(text) > 40 {
+		return "(" + count(strings.Count(strings.TrimSuffix(text, "\n"), "\n")+1, "line") + ")"
+	}
+	return flow(v)
+}
+
+// firstImage finds the image of a workload's first container, which says more about it than any other field.
+func firstImage(v any) string {
 	fields, _ := v.(map[string]any)
 	if containers, _ := fields["containers"].([]any); len(containers) > 0 {
 		first, _ := containers[0].(map[string]any)
-		if image, ok := first["image"].(string); ok {
-			return []string{image}
-		}
+		image, _ := first["image"].(string)
+		return image
 	}
 	for _, key := range []string{"jobTemplate", "template", "spec"} {
 		if inner, ok := fields[key]; ok {
-			return images(inner)
+			return firstImage(inner)
 		}
 	}
-	return nil
+	return ""
+}
+
+// shortImage leaves out the start of a long image, so that a clipped line still has its name and tag.
+func shortImage(image string) string {
+	if parts := strings.Split(image, "/"); len(image) > 50 && len(parts) > 1 {
+		return "…/" + flow(parts[len(parts)-1])
+	}
+	return flow(image)
 }
 
 // serverAdditions sums up what the server alters in a new object: first what looks like admission's work, then the rest.

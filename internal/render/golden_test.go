@@ -116,6 +116,19 @@ func TestNothingToSay(t *testing.T) {
 	}
 }
 
+func TestSchemaCheckIsSaidOnce(t *testing.T) {
+	p := &plan.Plan{}
+	for _, name := range []string{"a", "b", "c"} {
+		p.Objects = append(p.Objects, plan.Object{
+			Ref: plan.Ref{Kind: "Service", Name: name}, Action: plan.Create, CheckedBy: plan.BySchema,
+			Problems: []plan.Problem{{Severity: plan.Warning, Code: plan.CodeUnchecked, Message: "Checked by schema alone."}},
+		})
+	}
+	if got := draw(t, Text, p, Options{}); strings.Count(got, "by schema") != 1 || !strings.Contains(got, "on all 3 objects") {
+		t.Errorf("want one warning for all:\n%s", got)
+	}
+}
+
 func TestSchema(t *testing.T) {
 	schema, err := jsonschema.NewCompiler().Compile(filepath.Join("..", "..", "docs", "plan.schema.json"))
 	if err != nil {

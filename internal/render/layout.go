@@ -94,7 +94,7 @@ func checks(objects []plan.Object, o Options) []block {
 	} {
 		var refs []plan.Ref
 		for _, object := range objects {
-			if object.CheckedBy == check.by && !object.Blocked() {
+			if object.CheckedBy == check.by && !object.Blocked() && !slices.ContainsFunc(object.Problems, saysSchemaAlone) {
 				refs = append(refs, object.Ref)
 			}
 		}
@@ -104,6 +104,11 @@ func checks(objects []plan.Object, o Options) []block {
 		}
 	}
 	return blocks
+}
+
+// saysSchemaAlone reports whether a warning already tells the reader that an object had no dry run.
+func saysSchemaAlone(p plan.Problem) bool {
+	return p.Code == plan.CodeUnchecked && strings.Contains(p.Message, "by schema alone")
 }
 
 func summary(p *plan.Plan) string {

@@ -1,6 +1,11 @@
 package render
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/belay-k8s/belay/plan"
+)
 
 // bulky is the number of rows from which a change is worth a reference in place of a second showing.
 const bulky = 5
@@ -11,6 +16,18 @@ type extent struct {
 	key   string
 	rows  int
 	label string
+}
+
+// likeness is equal for changes that add or remove the same value, or that alter the same lines in the same way.
+func likeness(c plan.Change, rows []row) string {
+	if c.Op != plan.OpChange {
+		return signature(c)
+	}
+	var b strings.Builder
+	for _, r := range rows {
+		fmt.Fprintf(&b, "%q %q %q\n", r.mark, r.text, r.note)
+	}
+	return b.String()
 }
 
 // foldRepeats numbers each bulky change that recurs, and puts a reference to it in place of its repeats.

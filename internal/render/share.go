@@ -118,8 +118,14 @@ func shareWarnings(objects []plan.Object, o Options) ([]plan.Object, []block) {
 	}
 	var blocks []block
 	for _, p := range order {
-		rows := append(problemRows([]plan.Problem{p}, 0), row{depth: 1, text: "on " + count(len(holders[p]), "object") + ":", tone: faint})
-		blocks = append(blocks, block{topic: aboutWarnings, rows: append(rows, someNames(holders[p], 2, o)...)})
+		rows := problemRows([]plan.Problem{p}, 0)
+		if refs := holders[p]; len(refs) == len(objects) {
+			rows = append(rows, row{depth: 1, text: "on all " + count(len(refs), "object"), tone: faint})
+		} else {
+			rows = append(rows, row{depth: 1, text: "on " + count(len(refs), "object") + ":", tone: faint})
+			rows = append(rows, someNames(refs, 2, o)...)
+		}
+		blocks = append(blocks, block{topic: aboutWarnings, rows: rows})
 	}
 	return objects, blocks
 }

@@ -59,7 +59,7 @@ objects:
   problems: []
   changes:
   - {path: metadata.labels, op: add, after: {team: a}, cause: manifest}
-  - {path: spec, op: add, after: {mode: calm, serial: 9007199254740993}, cause: manifest}
+  - {path: spec, op: add, after: {mode: calm, serial: 9007199254740993, text: "The first line of a long text,\nand its second.\n"}, cause: manifest}
   after: {kind: Widget, spec: {mode: calm, serial: 9007199254740993}}
 - apiVersion: apps/v1
   kind: Deployment
@@ -69,7 +69,7 @@ objects:
   checkedBy: sandbox
   problems: []
   changes:
-  - {path: spec, op: add, after: {replicas: 2, template: {spec: {containers: [{name: cache, image: "cache:7"}]}}}, cause: manifest}
+  - {path: spec, op: add, after: {replicas: 2, template: {spec: {containers: [{name: cache, image: "registry.example.com/platform/storage/approved/cache:7"}]}}}, cause: manifest}
   - {path: spec.progressDeadlineSeconds, op: add, after: 600, cause: server}
   - {path: spec.revisionHistoryLimit, op: add, after: 10, cause: server}
   - {path: spec.template.metadata.labels.mesh, op: add, after: "on", cause: server}
