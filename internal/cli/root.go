@@ -91,6 +91,7 @@ func newRootCommand(a *app, program string) *cobra.Command {
 		newGuardCommand(a),
 		newEditCommand(a),
 		newBlameCommand(a),
+		newSandboxCommand(a),
 		newVersionCommand(a),
 	)
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {

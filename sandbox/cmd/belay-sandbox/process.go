@@ -3,10 +3,12 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -36,6 +38,16 @@ func lifetime(supervised bool) (context.Context, context.CancelFunc) {
 	return ctx, cancel
 }
 
+// pauseCollection stops the collection of garbage, most of which start-up makes once, until the
+// returned function is called. A limit on memory guards the start of a large data folder.
+func pauseCollection() (resume func()) {
+	percent, limit := debug.SetGCPercent(-1), debug.SetMemoryLimit(512<<20)
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}
+}
+
 // routeLogs silences Kubernetes unless verbose, and turns its fatal exits into errors, so that the
 // sandbox still cleans up.
 func routeLogs(verbose bool, failed chan<- error) {
@@ -48,7 +60,7 @@ func routeLogs(verbose bool, failed chan<- error) {
 		}))
 	}
 	klog.OsExit = func(int) {
-		failed <- fmt.Errorf("the API server failed")
+		failed <- errors.New("the API server failed")
 		select {}
 	}
 }

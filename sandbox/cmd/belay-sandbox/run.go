@@ -14,6 +14,7 @@ import (
 	"github.com/belay-k8s/belay/sandbox/internal/controllers"
 	"github.com/belay-k8s/belay/sandbox/internal/kubeversion"
 	"github.com/belay-k8s/belay/sandbox/internal/loopback"
+	"github.com/belay-k8s/belay/sandbox/internal/seed"
 	"github.com/belay-k8s/belay/sandbox/internal/state"
 	"github.com/belay-k8s/belay/sandbox/internal/store"
 )
@@ -21,6 +22,7 @@ import (
 // run owns every file of the sandbox, and returns as soon as it is told to stop. The API server gets
 // no graceful shutdown: that takes seconds, and all that it has acknowledged is in etcd already.
 func run(s settings) error {
+	resumeCollection := pauseCollection()
 	ctx, cancel := lifetime(s.supervised)
 	defer cancel()
 	if err := loopback.ForgetProxies(); err != nil {
@@ -51,26 +53,27 @@ func run(s settings) error {
 	if s.dataDir == "" {
 		defer kubeconfig.Remove()
 	}
+	if err := dir.Save(options.KubeVersion); err != nil {
+		return fmt.Errorf("cannot write to the data folder: %w", err)
+	}
 	etcd := store.Start(dir.Etcd(), s.dataDir != "")
 	defer etcd.Stop()
 	options.DialEtcd = etcd.Dial
 
 	ready, failed := make(chan struct{}), make(chan error, 8)
 	routeLogs(s.verbose, failed)
-	go func() {
-		if err := etcd.Wait(); err != nil {
-			failed <- err
-		}
-	}()
+	go func() { failed <- etcd.Failure() }()
 	go func() { failed <- serve(options, etcd, ready) }()
 	for {
 		select {
 		case <-ready:
 			ready = nil
+			resumeCollection()
 			if err := kubeconfig.Write(address(options), options.Credentials); err != nil {
 				return err
 			}
-			fmt.Fprintf(os.Stderr, "Kubernetes %s is ready at %s. Press Ctrl-C to stop it. Its kubeconfig:\n", options.KubeVersion, address(options))
+			fmt.Fprintf(os.Stderr, "Kubernetes %s is ready at %s. Press Ctrl-C to stop it. Its kubeconfig:\n",
+				options.KubeVersion, address(options))
 			fmt.Println(kubeconfig.Path)
 		case err := <-failed:
 			return err
@@ -80,7 +83,7 @@ func run(s settings) error {
 	}
 }
 
-// prepare settles the release and the port, and records them in the data folder.
+// prepare settles the release and the port.
 func prepare(s settings, dir *state.Dir, scratch string) (apiserver.Options, error) {
 	options := apiserver.Options{Credentials: dir.Credentials(), Scratch: scratch, Offline: s.offline}
 	release, err := kubeversion.Resolve(cmp.Or(s.kubeVersion, dir.KubeVersion()))
@@ -92,10 +95,8 @@ func prepare(s settings, dir *state.Dir, scratch string) (apiserver.Options, err
 			s.dataDir, last, release)
 	}
 	options.KubeVersion = release
-	if options.Listener, err = dir.Listen(); err != nil {
-		return options, err
-	}
-	return options, dir.Save(release)
+	options.Listener, err = dir.Listen()
+	return options, err
 }
 
 func address(options apiserver.Options) string {
@@ -109,7 +110,13 @@ func serve(options apiserver.Options, etcd *store.Store, ready chan<- struct{}) 
 	if err != nil {
 		return err
 	}
-	_ = etcd
+	if options.Offline {
+		seeder, err := seed.New(server, etcd)
+		if err != nil {
+			return err
+		}
+		server.Handle("/belay/seed", seeder)
+	}
 	failed := make(chan error, 2)
 	go func() { failed <- fmt.Errorf("the API server stopped: %w", server.Run(ctx)) }()
 	go func() {

@@ -7,9 +7,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/spf13/pflag"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
+	policy "k8s.io/apiserver/pkg/admission/plugin/policy/generic"
 	"k8s.io/apiserver/pkg/server/egressselector"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
 
@@ -61,6 +63,8 @@ func (o Options) flags() ([]string, error) {
 		"--service-cluster-ip-range=10.96.0.0/16",
 		"--disable-admission-plugins=" + disabled,
 		"--enable-aggregator-routing",
+		// A plan has no watchers to serve, and without the cache every read sees a seeded object at once.
+		fmt.Sprint("--watch-cache=", !o.Offline),
 	}
 	return flags, errors.Join(errs...)
 }
@@ -70,6 +74,10 @@ func (o Options) upstream() (*options.ServerRunOptions, error) {
 	args, err := o.flags()
 	if err != nil {
 		return nil, err
+	}
+	if o.Offline {
+		// Admission policies otherwise take effect on a timer of one second.
+		policy.SetPolicyRefreshIntervalForTests(20 * time.Millisecond)
 	}
 	run := options.NewServerRunOptions()
 	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)

@@ -4,10 +4,13 @@ package apiserver
 import (
 	"context"
 	"net/http"
+	"slices"
 
 	extensions "k8s.io/apiextensions-apiserver/pkg/apiserver"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/admission"
+	"k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/storage"
 	"k8s.io/apiserver/pkg/util/webhook"
 	"k8s.io/client-go/informers"
@@ -20,9 +23,10 @@ import (
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
 	"k8s.io/kubernetes/pkg/controlplane"
 	controlplaneserver "k8s.io/kubernetes/pkg/controlplane/apiserver"
-	"k8s.io/kubernetes/pkg/generated/openapi"
+	generated "k8s.io/kubernetes/pkg/generated/openapi"
 
 	"github.com/belay-k8s/belay/sandbox/internal/kubeversion"
+	"github.com/belay-k8s/belay/sandbox/internal/openapi"
 )
 
 // Server is an API server that is ready to run.
@@ -33,16 +37,24 @@ type Server struct {
 	Informers informers.SharedInformerFactory
 	// Storage knows where each built-in resource lives in etcd.
 	Storage storage.StorageFactory
+	// Plugins are the admission plugins, by name.
+	Plugins map[string]admission.Interface
+	// CRDs is set only when offline.
+	CRDs *CRDHandler
 
 	chain *aggregator.APIAggregator
+	run   func(context.Context) error
 }
 
 // New builds the server. It blocks until etcd answers.
 func New(ctx context.Context, o Options) (*Server, error) {
+	s := &Server{Plugins: map[string]admission.Interface{}}
 	run, err := o.upstream()
 	if err != nil {
 		return nil, err
 	}
+	plugins := run.Admission.GenericAdmission
+	plugins.Decorators = slices.Insert(plugins.Decorators, 0, admission.Decorator(admission.DecoratorFunc(s.notePlugin)))
 	opts, err := complete(ctx, run)
 	if err != nil {
 		return nil, err
@@ -51,33 +63,65 @@ func New(ctx context.Context, o Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	plane := config.KubeAPIs.ControlPlane
+	s.Loopback, s.Informers, s.Storage = plane.Generic.LoopbackClientConfig, plane.VersionedInformers, plane.StorageFactory
+	if err := hurryBootstrap(plane.Generic); err != nil {
+		return nil, err
+	}
+	return s, s.assemble(config, o.Offline)
+}
+
+func (s *Server) notePlugin(plugin admission.Interface, name string) admission.Interface {
+	s.Plugins[name] = plugin
+	return plugin
+}
+
+// assemble makes the chain of servers: the aggregator, then the built-in APIs, then custom resources.
+func (s *Server) assemble(config *app.Config, offline bool) error {
+	kubeConfig, front := config.KubeAPIs.ControlPlane.Generic, config.Aggregator.GenericConfig
+	kubeConfig.SkipOpenAPIInstallation = true
+	overlay, filters := &openapi.Overlay{}, front.BuildHandlerChainFunc
+	front.BuildHandlerChainFunc = func(api http.Handler, c *server.Config) http.Handler { return filters(overlay.Wrap(api), c) }
+
 	completed, err := config.Complete()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	chain, err := app.CreateServerChain(completed)
+	if s.chain, err = app.CreateServerChain(completed); err != nil {
+		return err
+	}
+	kube := s.chain.GenericAPIServer.NextDelegate().(*server.GenericAPIServer)
+	overlay.Sources = []openapi.Source{openapi.Builtin(kube, kubeConfig)}
+	prepared, err := s.chain.PrepareRun()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	plane := config.KubeAPIs.ControlPlane
-	return &Server{
-		Loopback:  plane.Generic.LoopbackClientConfig,
-		Informers: plane.VersionedInformers,
-		Storage:   plane.StorageFactory,
-		chain:     chain,
-	}, nil
+	s.run = prepared.Run
+	if !offline {
+		return nil
+	}
+	custom := kube.NextDelegate().(*server.GenericAPIServer)
+	if s.CRDs, err = crdHandlerOf(custom); err != nil {
+		return err
+	}
+	// Without this service the controller that publishes CRDs on a timer does not start.
+	custom.OpenAPIV3VersionedService = nil
+	overlay.Sources = append(overlay.Sources, openapi.Custom(s.CRDs.Lister))
+	return nil
 }
 
 // configure takes the steps of app.NewConfig, which leaves no room to set the dialers between them.
 func (o Options) configure(opts options.CompletedOptions) (*app.Config, error) {
 	schemes := []*runtime.Scheme{legacyscheme.Scheme, extensions.Scheme, aggregatorscheme.Scheme}
 	generic, caches, factory, err := controlplaneserver.BuildGenericConfig(opts.CompletedOptions, schemes,
-		controlplane.DefaultAPIResourceConfigSource(), openapi.GetOpenAPIDefinitions, opts.InformerName)
+		controlplane.DefaultAPIResourceConfigSource(), generated.GetOpenAPIDefinitions, opts.InformerName)
 	if err != nil {
 		return nil, err
 	}
 	generic.EgressSelector = o.egress()
 	generic.EffectiveVersion = linkedVersion{generic.EffectiveVersion}
+	generic.LoopbackClientConfig.UserAgent = "kube-apiserver" // The name that its own writes have in managedFields.
+	openapi.ShareDefinitions(generic.OpenAPIConfig)
 
 	kube, resolver, initializers, err := app.CreateKubeAPIServerConfig(opts, generic, caches, factory)
 	if err != nil {
@@ -103,13 +147,7 @@ func (s *Server) Handle(path string, handler http.Handler) {
 }
 
 // Run serves until ctx ends.
-func (s *Server) Run(ctx context.Context) error {
-	prepared, err := s.chain.PrepareRun()
-	if err != nil {
-		return err
-	}
-	return prepared.Run(ctx)
-}
+func (s *Server) Run(ctx context.Context) error { return s.run(ctx) }
 
 // linkedVersion reports the version of the Kubernetes module in place of the linker's placeholders.
 type linkedVersion struct{ compatibility.EffectiveVersion }
