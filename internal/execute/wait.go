@@ -87,26 +87,36 @@ func holders(live object.Object) string {
 	return strings.Join(reasons, " ")
 }
 
-// awaitServed waits until a CRD's objects can be written.
+// awaitServed waits until a CRD's objects can be written. One that is never served,
+// as with a placeholder caBundle, stops the run only if the run has objects for it.
 func (e *execution) awaitServed(ctx context.Context, t *task) {
-	const patience = time.Minute
-	state := t.result.State
-	t.result.State, t.result.Message = plan.Pending, "It is written, but the server does not serve it yet."
-	e.poll(ctx, "waiting", []*task{t}, time.Now().Add(patience), func(t *task, live object.Object) bool {
+	needed := slices.ContainsFunc(e.tasks, func(other *task) bool {
+		return other.Item != nil && other.Item.Definition == t.Item && other.Writes()
+	})
+	patience, obstacle := 5*time.Second, "It is written, but the server does not serve it yet."
+	if needed {
+		patience = time.Minute
+	}
+	e.poll(ctx, "waiting", []*task{t}, time.Now().Add(patience), func(_ *task, live object.Object) bool {
 		for _, condition := range object.Get[[]any](live, "status", "conditions") {
-			switch object.Get[string](condition, "type") + "=" + object.Get[string](condition, "status") {
-			case "NamesAccepted=False":
-				t.result.Message = "It is written, but cannot be served: " + object.Get[string](condition, "message") + "."
+			switch state := object.Get[string](condition, "type") + "=" + object.Get[string](condition, "status"); {
+			case state == "Established=True":
+				obstacle = ""
 				return true
-			case "Established=True":
-				t.result.State, t.result.Message = state, ""
+			case state == "NamesAccepted=False", object.Get[string](condition, "reason") == "InvalidCABundle":
+				obstacle = "It is written, but cannot be served: " + strings.TrimSuffix(object.Get[string](condition, "message"), ".") + "."
 				return true
 			}
 		}
 		return false
 	})
-	if t.result.State == plan.Pending {
+	switch {
+	case obstacle == "" || ctx.Err() != nil:
+	case needed:
+		t.result.State, t.result.Message = plan.Pending, obstacle
 		e.stopped.Store(true)
+	default:
+		t.result.Warnings = append(t.result.Warnings, plan.Problem{Severity: plan.Warning, Code: plan.CodeServer, Message: obstacle})
 	}
 }
 
