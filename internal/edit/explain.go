@@ -9,6 +9,7 @@ import (
 	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/ownership"
+	"github.com/belay-k8s/belay/internal/refusal"
 	"github.com/belay-k8s/belay/internal/schema"
 	"github.com/belay-k8s/belay/plan"
 )
@@ -33,10 +34,22 @@ func (s *session) explain(live, sent object.Object, reply cluster.Reply, checked
 	}
 	o.RestartsPods = kinds.Of(s.Kind.GroupKind()).RollsPods && rolls(o.Before, o.After)
 	o.Problems = append(o.Problems, s.departures(asked, diff.Between(root, sent, o.After))...)
-	for _, warning := range reply.Warnings {
-		o.Problems = append(o.Problems, plan.Problem{Severity: plan.Warning, Code: plan.CodeServer, Message: warning})
-	}
+	o.Problems = append(o.Problems, refusal.Warnings(reply)...)
 	return o
+}
+
+// objections returns the server's reasons for a refusal, each at its place in the user's text.
+func (s *session) objections(err error, sent object.Object) []plan.Problem {
+	var problems []plan.Problem
+	for _, finding := range refusal.Of(err, s.Kind.root(), sent) {
+		problem := finding.Problem()
+		if len(finding.Path) > 0 {
+			at := s.mine.doc.Locate(finding.Path)
+			problem.Source = &at
+		}
+		problems = append(problems, problem)
+	}
+	return problems
 }
 
 // rolls reports whether a workload's template changes while its controller acts on that.

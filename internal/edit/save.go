@@ -135,13 +135,13 @@ func (s *session) attempt(ctx context.Context) (Outcome, error) {
 		return Outcome{State: plan.Unchanged, Object: s.object(plan.ByComparison)}, nil
 	}
 	reply, err := s.send(ctx, cluster.Request{Verb: cluster.Update, Resource: s.Kind.Resource, Live: live, Content: merged, Manager: Manager})
-	switch code := cluster.Code(err); {
+	switch {
 	case err == nil:
 		return s.written(merged, reply), nil
 	case errors.Is(err, cluster.ErrLost):
 		return s.findOut(ctx, merged, err)
-	case code >= 400 && code < 500:
-		return s.refused(s.checkedBy, s.refusal(err, merged)...), nil
+	case cluster.Code(err) != 0:
+		return s.refused(s.checkedBy, s.objections(err, merged)...), nil
 	}
 	return s.refused(plan.BySchema), err
 }
