@@ -92,6 +92,7 @@ func newRootCommand(a *app, program string) *cobra.Command {
 		newEditCommand(a),
 		newBlameCommand(a),
 		newSandboxCommand(a),
+		newUICommand(a),
 		newVersionCommand(a),
 	)
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {

@@ -1,0 +1,90 @@
+/** @import { Line, Note } from "./types.js" */
+
+/**
+ * Returns for each line of now its index in before, or -1 if it is new.
+ * @param {string[]} before
+ * @param {string[]} now
+ */
+function align(before, now) {
+  /** @type {Map<string, number[]>} */
+  const places = new Map();
+  before.forEach((text, i) => {
+    const list = places.get(text) ?? [];
+    places.set(text, list);
+    list.push(i);
+  });
+  let next = 0;
+  return now.map((text, i) => {
+    // A jump ahead must be borne out by the next line too, or a common line would lead it astray.
+    const fits = (/** @type {number} */ at) =>
+      at >= next && (at <= next + 1 || before[at + 1] === now[i + 1] || places.get(text)?.length === 1);
+    const at = before[next] === text ? next : (places.get(text)?.find(fits) ?? -1);
+    if (at >= 0) next = at + 1;
+    return at;
+  });
+}
+
+/** @param {Line[]} lines */
+const texts = (lines) => lines.map((line) => line.text);
+
+/** @param {string} [time] */
+function ageOf(time) {
+  if (!time) return "";
+  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return `${minutes}m`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 60 / 24)}d`;
+}
+
+/**
+ * @param {Line} line
+ * @param {string[]} managers
+ * @returns {Note}
+ */
+function noteOf({ owners, unowned }, managers) {
+  const colours = 4;
+  if (unowned) return { label: "nobody", age: "", title: "No writer owns this value", tone: "nobody" };
+  if (!owners) return { label: "", age: "", title: "", tone: "" };
+  const details = owners.map(({ manager, subresource, time }) =>
+    [manager, subresource && `through ${subresource}`, time && `last wrote ${new Date(time).toLocaleString()}`]
+      .filter(Boolean)
+      .join(", "),
+  );
+  return {
+    label: owners[0].manager + (owners.length > 1 ? ` +${owners.length - 1}` : ""),
+    age: ageOf(owners[0].time),
+    title: details.join("\n"),
+    tone: `writer-${managers.indexOf(owners[0].manager) % colours}`,
+  };
+}
+
+/**
+ * Returns the gutter's note for each line of a text that started as these lines.
+ * @param {Line[]} lines
+ * @param {string} text
+ */
+export function notes(lines, text) {
+  const managers = [...new Set(lines.flatMap((line) => line.owners?.[0].manager ?? []))].sort();
+  const edited = { label: "edited", age: "", title: "Not saved yet", tone: "edited" };
+  const opened = [...lines, { text: "" }];
+  /** @type {Map<string, Note>} */
+  const made = new Map();
+  return align(texts(opened), text.split("\n")).map((at) => {
+    if (at < 0) return edited;
+    const key = JSON.stringify([opened[at].owners, opened[at].unowned]);
+    const note = made.get(key) ?? noteOf(opened[at], managers);
+    made.set(key, note);
+    return note;
+  });
+}
+
+/**
+ * Names the writers of the lines that are new.
+ * @param {Line[]} before
+ * @param {Line[]} now
+ */
+export function writers(before, now) {
+  const places = align(texts(before), texts(now));
+  const names = now.flatMap((line, i) => (places[i] < 0 ? (line.owners?.[0].manager ?? []) : []));
+  return new Intl.ListFormat("en").format(new Set(names)) || "Someone";
+}
