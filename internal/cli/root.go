@@ -95,6 +95,7 @@ func newRootCommand(a *app, program string) *cobra.Command {
 		newUICommand(a),
 		newVersionCommand(a),
 	)
+	a.addCompletion(root)
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		presentAsPlugin(root)
 	}

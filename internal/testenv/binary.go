@@ -46,7 +46,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer unlock()
-	_, err = goCommand(filepath.Join(root, "sandbox"), "build", "-trimpath", "-o", path, "./cmd/belay-sandbox")
+	_, err = goCommand(filepath.Join(root, "sandbox"), "build", "-trimpath", "-ldflags", "-s -w", "-o", path, "./cmd/belay-sandbox")
 	return path, err
 })
 

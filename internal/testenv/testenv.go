@@ -3,6 +3,7 @@ package testenv
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
@@ -31,7 +32,15 @@ var shared struct {
 }
 
 // Main is a TestMain: it runs the tests and stops the package's sandbox.
+// It sets $BELAY_SANDBOX, so that code under test which starts a sandbox of its own finds the program.
 func Main(m *testing.M) {
+	if os.Getenv("BELAY_SANDBOX") == "" {
+		path, err := build()
+		if err = errors.Join(err, os.Setenv("BELAY_SANDBOX", path)); err != nil {
+			fmt.Fprintln(os.Stderr, "testenv:", err)
+			os.Exit(1)
+		}
+	}
 	status := m.Run()
 	Stop()
 	os.Exit(status)
