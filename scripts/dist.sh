@@ -42,7 +42,7 @@ for platform in $platforms; do
     go -C sandbox build -ldflags '-s -w' -o "$folder/" ./cmd/belay-sandbox
   fi
   cp "$folder/belay$exe" "$folder/kubectl-belay$exe" # krew refuses an archive with links
-  cp -R LICENSE README.md docs examples "$folder"
+  cp -R LICENSE README.md CONTRIBUTING.md docs examples "$folder"
   tar -czf "$folder.tar.gz" -C dist "$name"
   rm -r "$folder"
   sum=$(cd dist && if command -v sha256sum >/dev/null; then sha256sum "$name.tar.gz"; else shasum -a 256 "$name.tar.gz"; fi)
