@@ -36,7 +36,7 @@ var tools = map[string]tool{
 	belay: {
 		plan:    []string{"plan", "-f"},
 		apply:   []string{"apply", "--yes", "-f"},
-		changed: regexp.MustCompile(`\b(` + workload.NamePattern + `)(?:[\s,]|$)`),
+		changed: regexp.MustCompile(`\b(` + workload.NamePattern + `)(?:[\s,;]|$)`),
 	},
 	kubectl: {
 		plan:          []string{"diff", "--server-side", "--concurrency", "16", "-f"},
