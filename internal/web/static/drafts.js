@@ -5,6 +5,8 @@
 
 /** @type {Map<string, Draft>} */
 const unsaved = new Map();
+const storeAfter = 1000;
+let storeTimer = 0;
 let prefix = "";
 
 /** @param {Place} place */
@@ -35,15 +37,10 @@ export const any = () => unsaved.size > 0;
 
 /** @param {Draft} draft */
 export function keep(draft) {
-  const link = linkTo(draft.place);
-  forget(draft.place);
-  if (!isChanged(draft)) return;
-  unsaved.set(link, draft);
-  try {
-    if (!isSecret(draft)) sessionStorage.setItem(prefix + link, JSON.stringify(draft));
-  } catch {
-    // Storage is full. The edit is still in memory, and the browser asks before it leaves the page.
-  }
+  if (!isChanged(draft)) return forget(draft.place);
+  unsaved.set(linkTo(draft.place), draft);
+  clearTimeout(storeTimer);
+  storeTimer = window.setTimeout(store, storeAfter);
 }
 
 /** @param {Place} place */
@@ -51,3 +48,17 @@ export function forget(place) {
   unsaved.delete(linkTo(place));
   sessionStorage.removeItem(prefix + linkTo(place));
 }
+
+/** Copying a large object takes too long to do at every key, so this waits for a pause or the page's end. */
+function store() {
+  for (const [link, draft] of unsaved) {
+    sessionStorage.removeItem(prefix + link);
+    try {
+      if (!isSecret(draft)) sessionStorage.setItem(prefix + link, JSON.stringify(draft));
+    } catch {
+      // Storage is full. The edit is still in memory, and the browser asks before it leaves the page.
+    }
+  }
+}
+
+window.addEventListener("pagehide", store);

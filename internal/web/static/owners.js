@@ -1,11 +1,10 @@
 /** @import { Line, Note } from "./types.js" */
 
 /**
- * Returns for each line of now its index in before, or -1 if it is new.
+ * Returns a function that gives each line of a later text its index in before, or -1 if it is new.
  * @param {string[]} before
- * @param {string[]} now
  */
-function align(before, now) {
+function aligner(before) {
   /** @type {Map<string, number[]>} */
   const places = new Map();
   before.forEach((text, i) => {
@@ -13,15 +12,16 @@ function align(before, now) {
     places.set(text, list);
     list.push(i);
   });
-  let next = 0;
-  return now.map((text, i) => {
-    // A jump ahead must be borne out by the next line too, or a common line would lead it astray.
-    const fits = (/** @type {number} */ at) =>
-      at >= next && (at <= next + 1 || before[at + 1] === now[i + 1] || places.get(text)?.length === 1);
-    const at = before[next] === text ? next : (places.get(text)?.find(fits) ?? -1);
-    if (at >= 0) next = at + 1;
-    return at;
-  });
+  return (/** @type {string[]} */ now) => {
+    let next = 0;
+    return now.map((text, i) => {
+      // A jump ahead must be borne out by the next line too, or a common line would lead it astray.
+      const fits = (/** @type {number} */ at) => at >= next && (at <= next + 1 || before[at + 1] === now[i + 1]);
+      const at = before[next] === text ? next : (places.get(text)?.find(fits) ?? -1);
+      if (at >= 0) next = at + 1;
+      return at;
+    });
+  };
 }
 
 /** @param {Line[]} lines */
@@ -46,9 +46,7 @@ function noteOf({ owners, unowned }, managers) {
   if (unowned) return { label: "nobody", age: "", title: "No writer owns this value", tone: "nobody" };
   if (!owners) return { label: "", age: "", title: "", tone: "" };
   const details = owners.map(({ manager, subresource, time }) =>
-    [manager, subresource && `through ${subresource}`, time && `last wrote ${new Date(time).toLocaleString()}`]
-      .filter(Boolean)
-      .join(", "),
+    [manager, subresource && `through ${subresource}`, time && `last wrote ${time}`].filter(Boolean).join(", "),
   );
   return {
     label: owners[0].manager + (owners.length > 1 ? ` +${owners.length - 1}` : ""),
@@ -59,23 +57,16 @@ function noteOf({ owners, unowned }, managers) {
 }
 
 /**
- * Returns the gutter's note for each line of a text that started as these lines.
+ * Returns a function that gives the gutter's notes for a text that started as these lines.
  * @param {Line[]} lines
- * @param {string} text
  */
-export function notes(lines, text) {
+export function annotator(lines) {
   const managers = [...new Set(lines.flatMap((line) => line.owners?.[0].manager ?? []))].sort();
   const edited = { label: "edited", age: "", title: "Not saved yet", tone: "edited" };
   const opened = [...lines, { text: "" }];
-  /** @type {Map<string, Note>} */
-  const made = new Map();
-  return align(texts(opened), text.split("\n")).map((at) => {
-    if (at < 0) return edited;
-    const key = JSON.stringify([opened[at].owners, opened[at].unowned]);
-    const note = made.get(key) ?? noteOf(opened[at], managers);
-    made.set(key, note);
-    return note;
-  });
+  const notes = opened.map((line) => noteOf(line, managers));
+  const align = aligner(texts(opened));
+  return (/** @type {string} */ text) => align(text.split("\n")).map((at) => notes[at] ?? edited);
 }
 
 /**
@@ -84,7 +75,7 @@ export function notes(lines, text) {
  * @param {Line[]} now
  */
 export function writers(before, now) {
-  const places = align(texts(before), texts(now));
+  const places = aligner(texts(before))(texts(now));
   const names = now.flatMap((line, i) => (places[i] < 0 ? (line.owners?.[0].manager ?? []) : []));
   return new Intl.ListFormat("en").format(new Set(names)) || "Someone";
 }

@@ -18,6 +18,7 @@ let editor;
 let draft;
 /** The newest version that the user has been told of. */
 let known = "";
+let notesFor = owners.annotator([]);
 let visits = 0;
 let checkTimer = 0;
 
@@ -86,6 +87,7 @@ function replace(next, keepPlace) {
   const { kind, namespace, name } = next.opened.object;
   draft = { ...next };
   known = next.opened.version;
+  notesFor = owners.annotator(next.opened.lines);
   document.title = `${name} · ${kind} · belay`;
   byId("welcome").hidden = true;
   byId("workspace").hidden = false;
@@ -104,11 +106,11 @@ function changed(text) {
   draft.text = text;
   drafts.keep(draft);
   const unsaved = drafts.isChanged(draft);
+  if (byId("unsaved").hidden === unsaved) sidebar.draw();
   byId("unsaved").hidden = !unsaved;
   byId("review", HTMLButtonElement).disabled = byId("discard", HTMLButtonElement).disabled = !unsaved;
   if (unsaved && byId("notice").classList.contains("success")) notify("", "");
-  editor.annotate(owners.notes(draft.opened.lines, text));
-  sidebar.draw();
+  editor.annotate(notesFor(text));
   clearTimeout(checkTimer);
   if (!unsaved) mark([]);
   // A half-typed Secret is not sent to admission and the audit log.
