@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ func (a *app) edit(ctx context.Context, kind, name string, showSecrets bool) err
 	if err != nil {
 		return err
 	}
-	e.ShowSecrets, e.Resolutions = showSecrets, map[string]belay.Side{}
+	e.ShowSecrets = showSecrets
 	file, err := newEditFile(e.Object)
 	if err != nil {
 		return err
@@ -82,9 +81,10 @@ type editSession struct {
 	editor []string
 	file   editFile
 
-	edit   belay.Edit       // with the user's latest text
-	result belay.EditResult // of the latest save
-	unread bool             // the file may hold more than edit does
+	edit    belay.Edit       // with the user's latest text
+	result  belay.EditResult // of the latest save
+	settled []belay.Conflict // those that edit has resolutions for
+	unread  bool             // the file may hold more than edit does
 }
 
 func (s *editSession) run(ctx context.Context) error {
@@ -115,6 +115,7 @@ func (s *editSession) run(ctx context.Context) error {
 // ask opens the editor on the text and its marks, and reports whether the user changed anything.
 func (s *editSession) ask() (changed bool, err error) {
 	marks := newMarks(s.edit.Text, s.result)
+	marks.settled, marks.sides = s.settled, s.edit.Resolutions
 	before := marks.insert(s.edit.Object, s.edit.Text)
 	if err := s.file.write(before); err != nil {
 		return false, err
@@ -125,9 +126,8 @@ func (s *editSession) ask() (changed bool, err error) {
 		s.unread = true
 		return false, errors.Join(editorErr, err)
 	}
-	var chosen map[string]belay.Side
-	s.edit.Text, chosen = marks.remove(after)
-	maps.Copy(s.edit.Resolutions, chosen)
+	s.edit.Text, s.edit.Resolutions = marks.remove(after)
+	s.settled = slices.DeleteFunc(slices.Concat(marks.conflicts, marks.settled), func(c belay.Conflict) bool { return s.edit.Resolutions[c.ID] == "" })
 	return after != before, editorErr
 }
 

@@ -20,6 +20,9 @@ type marks struct {
 	prefix    string
 	problems  []plan.Problem
 	conflicts []belay.Conflict
+	// settled are earlier conflicts. They stay in sight, because their sides still count.
+	settled []belay.Conflict
+	sides   map[string]belay.Side
 }
 
 func newMarks(text string, result belay.EditResult) marks {
@@ -43,6 +46,9 @@ func (m marks) insert(ref plan.Ref, text string) string {
 			ref.String() + " was not saved. The problems are marked like this.",
 			"Close the editor without a change to give up; your text is then kept in a file.",
 		}
+	}
+	for i, c := range m.settled {
+		heading = append(heading, "You chose a side for "+c.Path+":", fmt.Sprintf("keep %d: %s", len(m.conflicts)+i+1, m.sides[c.ID]))
 	}
 	shown := 0
 	for _, p := range m.problems {
@@ -86,14 +92,14 @@ var choice = regexp.MustCompile(`(?i)^ ?keep (\d+):\s*"?(mine|theirs)"?\s*$`)
 // remove returns the text without marks, and the sides that the user typed into them.
 func (m marks) remove(marked string) (string, map[string]belay.Side) {
 	var b strings.Builder
-	chosen := map[string]belay.Side{}
+	chosen, numbered := map[string]belay.Side{}, slices.Concat(m.conflicts, m.settled)
 	for line := range strings.Lines(marked) {
 		note, isMark := strings.CutPrefix(strings.TrimLeft(line, " \t"), m.prefix)
 		if !isMark {
 			b.WriteString(line)
 		} else if match := choice.FindStringSubmatch(note); match != nil {
-			if n, _ := strconv.Atoi(match[1]); n >= 1 && n <= len(m.conflicts) {
-				chosen[m.conflicts[n-1].ID] = belay.Side(strings.ToLower(match[2]))
+			if n, _ := strconv.Atoi(match[1]); n >= 1 && n <= len(numbered) {
+				chosen[numbered[n-1].ID] = belay.Side(strings.ToLower(match[2]))
 			}
 		}
 	}

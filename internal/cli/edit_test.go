@@ -89,6 +89,7 @@ func TestEdit(t *testing.T) {
 		{"a conflict that is left", []string{mine, ""}, true, "theirs", "data.mode was changed by rival", "mode: mine"},
 		{"a conflict with no choice", []string{mine, "s/# note/# other/", ""}, true, "theirs", "theirs: theirs", "# other"},
 		{"mine", []string{mine, "s/keep 1:/& mine/"}, true, "mine", "saved", ""},
+		{"a choice that is changed", []string{mine, "s/keep 1:/& theirs/; s/^data:/dtaa:/", "s/keep 1: theirs/keep 1: mine/; s/^dtaa:/data:/"}, true, "mine", "saved", ""},
 		{"theirs", []string{mine, "s/keep 1:/& theirs/"}, true, "theirs", "unchanged", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
