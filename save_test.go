@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admission/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -70,6 +72,39 @@ func TestPreviewExplainsAndWritesNothing(t *testing.T) {
 		t.Errorf("the save differs from its preview: %s", object.JSON(saved.Plan))
 	}
 	s.expect("2", "status", "replicas")
+}
+
+func TestPreviewShowsWhatAdmissionDoes(t *testing.T) {
+	s := editConfigMap(t, `{"data": {"mode": "slow"}}`)
+	testenv.Mutating(t, s.namespace, "configmaps", []string{"UPDATE"}, func(_ *admissionv1.AdmissionRequest, o map[string]any) {
+		o["data"] = map[string]any{"mode": "FAST", "stamp": "yes"}
+	})
+	e := s.change("mode: slow", "mode: fast\n  extra: gone")
+	result, err := s.client.Preview(t.Context(), e)
+	s.must(err)
+	if changes := result.Plan.Objects[0].Changes; len(changes) != 2 || changes[0].After != "FAST" || changes[1].Cause != plan.CauseServer {
+		t.Errorf("got %+v", changes)
+	}
+	for code, want := range map[plan.Code]string{plan.CodeRewritten: "mode: fast", plan.CodeDropped: "extra: gone"} {
+		if _, line := editProblem(t, e, result, code); line != want {
+			t.Errorf("%s points at %q", code, line)
+		}
+	}
+}
+
+func TestSaveNeedsOnlyGetAndPatch(t *testing.T) {
+	s := editConfigMap(t, `{"data": {"mode": "slow"}}`)
+	as := func(verbs ...string) {
+		var err error
+		rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"configmaps"}, Verbs: verbs}
+		s.client, err = belay.NewClient(testenv.User(t, s.namespace, rule), belay.Options{Namespace: s.namespace})
+		s.must(err)
+	}
+	as("get")
+	e := s.change("slow", "fast")
+	editProblem(t, e, s.save(e, plan.Failed), plan.CodeDenied)
+	as("get", "patch")
+	s.save(e, plan.Done)
 }
 
 func TestSavePointsAtTheLineOfAFault(t *testing.T) {
@@ -163,6 +198,18 @@ func TestSaveEditsASecretWithItsValuesHidden(t *testing.T) {
 	lines, err := s.client.Blame(t.Context(), "secret", "", "one", belay.OpenOptions{})
 	s.must(err)
 	editNoSecrets(t, lines)
+}
+
+func TestPreviewQuotesNoPartOfARewrittenSecret(t *testing.T) {
+	s := editSecret(t, `{"stringData": {"a": "x"}}`)
+	testenv.Mutating(t, s.namespace, "secrets", []string{"UPDATE"}, func(_ *admissionv1.AdmissionRequest, o map[string]any) {
+		o["data"] = map[string]any{"a": "eQ=="}
+	})
+	e := s.change("(hidden)", strings.Repeat("swordfish", 30))
+	result, err := s.client.Preview(t.Context(), e)
+	s.must(err)
+	editProblem(t, e, result, plan.CodeRewritten)
+	editNoSecrets(t, result)
 }
 
 func editNoSecrets(t *testing.T, v any) {

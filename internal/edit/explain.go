@@ -11,6 +11,7 @@ import (
 	"github.com/belay-k8s/belay/internal/ownership"
 	"github.com/belay-k8s/belay/internal/refusal"
 	"github.com/belay-k8s/belay/internal/schema"
+	"github.com/belay-k8s/belay/internal/secret"
 	"github.com/belay-k8s/belay/plan"
 )
 
@@ -75,6 +76,8 @@ func (s *session) departures(asked, altered []diff.Change) []plan.Problem {
 		case i < 0:
 		case c.Op == plan.OpRemove && !object.IsZero(c.Before):
 			warn(plan.CodeDropped, "is in the text, but the server does not store it.")
+		case c.Op == plan.OpChange && secret.Is(s.ref):
+			warn(plan.CodeRewritten, "is stored with another value than the text has.")
 		case c.Op == plan.OpChange && !s.Kind.root().At(c.Path).Is(schema.Quantity):
 			warn(plan.CodeRewritten, "is "+object.Brief(c.Before)+" in the text, but the server stores "+object.Brief(c.After)+".")
 		case c.Op == plan.OpAdd && asked[i].Op == plan.OpRemove && !object.IsZero(c.After):
