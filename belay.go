@@ -20,7 +20,7 @@ import (
 type Client struct {
 	cluster *cluster.Cluster // nil if the client only plans in the sandbox
 	options Options
-	kinds   edit.Kinds
+	kinds   *edit.Kinds
 }
 
 // Options configure a Client. The zero value is ready to use.
@@ -53,7 +53,7 @@ func NewClient(config *rest.Config, options Options) (*Client, error) {
 	}
 	options.Namespace = cmp.Or(options.Namespace, "default")
 	options.Concurrency = cmp.Or(options.Concurrency, defaultConcurrency)
-	c := &Client{options: options}
+	c := &Client{options: options, kinds: &edit.Kinds{}}
 	if config == nil {
 		return c, nil
 	}
