@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -110,17 +111,19 @@ func (r *Reader) do(ctx context.Context, request func() *rest.Request) (a answer
 	return a, err
 }
 
-// retry repeats a call that failed in passing, for under two seconds; one that the
-// server turned away as busy, ten times, and no sooner than the server asked.
+// retry repeats a call that failed in passing, five times in about a second; one that the
+// server turned away as busy, ten times. Neither is repeated sooner than the server asked.
 func retry(ctx context.Context, call func() error) error {
 	const passingTries, busyTries, longestPause = 5, 10, 30 * time.Second
-	for try := 1; ; try++ {
+	tries := map[bool]int{}
+	for {
 		err := call()
 		busy := apierrors.IsTooManyRequests(err)
-		if err == nil || ctx.Err() != nil || busy && try >= busyTries || !busy && (!passing(err) || try >= passingTries) {
+		tries[busy]++
+		if err == nil || ctx.Err() != nil || !busy && !passing(err) || tries[true] == busyTries || tries[false] == passingTries {
 			return err
 		}
-		pause := 50 * time.Millisecond << min(try-1, 5)
+		pause := 50 * time.Millisecond << min(tries[busy]-1, 5)
 		if seconds, ok := apierrors.SuggestsClientDelay(err); ok {
 			pause = max(pause, min(time.Duration(seconds)*time.Second, longestPause))
 		}
@@ -149,11 +152,13 @@ func Code(err error) int {
 	return 0
 }
 
+// lasting are the refusals that the server sends as 500: content that does not fit the schema, or etcd.
+var lasting = []string{"failed to create typed", "request is too large", "message larger than max"}
+
 // passing reports whether the same request could succeed a moment later.
 func passing(err error) bool {
 	if code := Code(err); code != 0 {
-		// Server-side apply answers 500 for content that does not fit the schema.
-		return code >= 500 && !strings.Contains(err.Error(), "failed to create typed")
+		return code >= 500 && !slices.ContainsFunc(lasting, func(words string) bool { return strings.Contains(err.Error(), words) })
 	}
 	var transport *url.Error
 	if !errors.As(err, &transport) {

@@ -91,7 +91,9 @@ func (r *Reader) send(ctx context.Context, request Request, dryRun bool) (reply 
 			lost = err != nil
 			return Reply{o, a.warnings}, err
 		}
-		if !request.mayHaveMoved(err, dryRun) {
+		// Where no try was answered, the object itself may show what became of the write.
+		refused := request.mayHaveMoved(err, dryRun)
+		if !refused && (dryRun || !lost) {
 			return Reply{}, err
 		}
 		now, getErr := r.Get(ctx, request.Resource, namespace, name)
@@ -102,6 +104,8 @@ func (r *Reader) send(ctx context.Context, request Request, dryRun bool) (reply 
 			return Reply{}, err
 		case race == statusRaces || !onlyStatusDiffers(request.Resource, request.Live, now):
 			return Reply{}, &MovedError{now}
+		case !refused:
+			return Reply{}, err
 		}
 		request.Live = now
 	}
