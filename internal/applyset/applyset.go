@@ -9,7 +9,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -122,40 +121,4 @@ func (s *Set) recording(e extent) (cluster.Request, bool) {
 		"apiVersion": "v1", "kind": "Secret",
 		"metadata": object.Object{"name": s.Parent.Name, "namespace": s.Parent.Namespace, "labels": object.Object{idLabel: s.id}, "annotations": annotations},
 	}}, needed
-}
-
-// Record is a run's hold on the stored record.
-type Record struct {
-	set Set
-	// shared is true if another run wrote the record during this one.
-	shared bool
-}
-
-// Widen stores the record that covers the old members and the new, on top of any other run's.
-func (s *Set) Widen(ctx context.Context, c *cluster.Cluster) (*Record, error) {
-	const tries = 5
-	r := &Record{set: *s}
-	for try := 1; ; try++ {
-		request, needed := r.set.Widening()
-		if !needed {
-			return r, nil
-		}
-		reply, err := c.Write(ctx, request)
-		var moved *cluster.MovedError
-		if !errors.As(err, &moved) || try == tries {
-			r.set.live = reply.Object
-			return r, err
-		}
-		if r.set.live, r.shared = moved.Now, true; r.set.check() != nil {
-			return nil, r.set.check()
-		}
-	}
-}
-
-// Narrow drops the kinds and namespaces that the run has emptied. A record that is too wide
-// only costs a few lists, so it leaves one that another run has written meanwhile.
-func (r *Record) Narrow(ctx context.Context, c *cluster.Cluster) {
-	if request, needed := r.set.recording(r.set.wanted); needed && !r.shared {
-		_, _ = c.Write(ctx, request)
-	}
 }

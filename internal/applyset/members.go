@@ -102,8 +102,12 @@ func (s *Set) listings(catalog *cluster.Catalog) (listings []listing, problems [
 	return listings, problems
 }
 
+func (s *Set) members(l listing) cluster.Query {
+	return cluster.Query{Namespace: l.namespace, Labels: memberLabel + "=" + s.id, MetadataOnly: true}
+}
+
 func (s *Set) leaversIn(ctx context.Context, reader *cluster.Reader, l listing, input map[object.ID]bool) ([]Leaver, error) {
-	labelled, err := reader.List(ctx, l.resource, cluster.Query{Namespace: l.namespace, Labels: memberLabel + "=" + s.id, MetadataOnly: true})
+	labelled, err := reader.List(ctx, l.resource, s.members(l))
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err
 	}

@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	smd "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
@@ -23,7 +23,7 @@ import (
 // Kept is how many backups a folder holds. Writing another removes the oldest.
 const Kept = 50
 
-const pattern = "belay-backup-*.json"
+const prefix, whole, partial = "belay-backup-", ".json", ".partial"
 
 // DefaultDir returns the user's folder for backups. It is not the cache folder, which people empty.
 func DefaultDir() (string, error) {
@@ -35,47 +35,61 @@ func DefaultDir() (string, error) {
 }
 
 // Write stores the objects durably in a new file of mode 0600, and returns its path.
-func Write(dir string, objects []removal.Target) (path string, err error) {
+// Omitted are those that go too and are not worth keeping.
+func Write(dir string, objects []removal.Target, omitted ...removal.Target) (path string, err error) {
 	if dir == "" {
 		if dir, err = DefaultDir(); err != nil {
 			return "", err
 		}
 	}
+	gone := map[string]bool{}
+	for _, t := range slices.Concat(objects, omitted) {
+		gone[t.UID()] = true
+	}
 	items := make([]any, len(objects))
 	for i, t := range objects {
-		items[i] = restorable(t, objects)
+		items[i] = restorable(t, gone)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(dir, fmt.Sprintf("belay-backup-%s-*.json", time.Now().UTC().Format("20060102T150405.000Z")))
+	// The file gets its name once it is whole, so that a crash leaves nothing that looks like a backup.
+	file, err := os.CreateTemp(dir, prefix+time.Now().UTC().Format("20060102T150405.000Z")+"-*"+partial)
 	if err != nil {
 		return "", err
 	}
 	encoder := json.NewEncoder(file)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := errors.Join(encoder.Encode(object.Object{"apiVersion": "v1", "kind": "List", "items": items}), file.Sync(), file.Close()); err != nil {
+	path = strings.TrimSuffix(file.Name(), partial) + whole
+	if err = errors.Join(encoder.Encode(object.Object{"apiVersion": "v1", "kind": "List", "items": items}), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
 		return "", errors.Join(err, os.Remove(file.Name()))
 	}
-	rotate(dir)
-	return file.Name(), nil
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Sync() // not every system can
+		folder.Close()
+	}
+	rotate(dir, filepath.Base(path))
+	return path, nil
 }
 
-// rotate removes the oldest backups. The names sort by time.
-func rotate(dir string) {
+// rotate removes the oldest backups. The names sort by time, but a clock can be wrong, so the newest is named.
+func rotate(dir, newest string) {
 	entries, _ := os.ReadDir(dir)
 	entries = slices.DeleteFunc(entries, func(e os.DirEntry) bool {
-		ours, _ := filepath.Match(pattern, e.Name())
-		return !ours
+		ending := filepath.Ext(e.Name())
+		return !strings.HasPrefix(e.Name(), prefix) || ending != whole && ending != partial || e.Name() == newest
 	})
-	for _, entry := range entries[:max(len(entries)-Kept, 0)] {
+	for _, entry := range entries[:max(len(entries)+1-Kept, 0)] {
 		_ = os.Remove(filepath.Join(dir, entry.Name())) // a leftover does no harm
 	}
 }
 
 // restorable returns the object as a manifest that can be applied once it is gone.
-func restorable(t removal.Target, all []removal.Target) object.Object {
+func restorable(t removal.Target, gone map[string]bool) object.Object {
 	o := fieldpath.Of("metadata", "annotations", object.LastApplied).Without(t.Resource.Content(t.Object))
 
 	// What the server allocated may since have gone to another object. What a writer chose is part of the object.
@@ -91,7 +105,7 @@ func restorable(t removal.Target, all []removal.Target) object.Object {
 	// The garbage collector would delete again an object whose owner is gone.
 	path := fieldpath.Of("metadata", "ownerReferences")
 	references := slices.DeleteFunc(slices.Clone(object.Get[[]any](o, "metadata", "ownerReferences")), func(reference any) bool {
-		return slices.ContainsFunc(all, func(t removal.Target) bool { return t.UID() == object.Get[string](reference, "uid") })
+		return gone[object.Get[string](reference, "uid")]
 	})
 	if len(references) == 0 {
 		return path.Without(o)

@@ -23,12 +23,16 @@ func (e *execution) backUp(ctx context.Context) error {
 		return nil
 	}
 	e.Progress("backing up", 0, 0, "")
-	var objects, metadata []removal.Target
+	var objects, metadata, derived []removal.Target
 	seen := map[string]bool{}
 	for _, t := range doomed {
-		objects = append(objects, t.Removal.Target)
+		seen[t.Removal.UID()], objects = true, append(objects, t.Removal.Target)
+	}
+	for _, t := range doomed {
 		for _, going := range t.Removal.Going {
-			if !going.Derived() && !seen[going.UID()] {
+			if going.Derived() {
+				derived = append(derived, going)
+			} else if !seen[going.UID()] {
 				seen[going.UID()], metadata = true, append(metadata, going)
 			}
 		}
@@ -42,73 +46,56 @@ func (e *execution) backUp(ctx context.Context) error {
 		}
 	}
 	var err error
-	if e.backup, err = backup.Write(e.BackupDir, objects); err != nil {
+	if e.backup, err = backup.Write(e.BackupDir, objects, derived...); err != nil {
 		return fmt.Errorf("nothing was written: the backup failed: %w; pass --backup-dir to put it elsewhere, or --no-backup", err)
 	}
 	return nil
 }
 
 // deleteAll deletes in the reverse order of writing, and waits until the objects are gone.
-// Custom resources go first, while the controllers that handle their finalizers still run.
 func (e *execution) deleteAll(ctx context.Context) {
 	deadline := time.Now().Add(e.Timeout)
 	deletes := func(t *task) bool { return t.Action == plan.Delete }
+	var looked time.Time
+	wave := func(selects func(*task) bool) {
+		due := func(t *task) bool { return deletes(t) && t.result.State == plan.NotStarted }
+		if !slices.ContainsFunc(e.where(due), selects) {
+			return
+		}
+		if time.Since(looked) > lookLasts {
+			e.recheck(ctx, e.where(due))
+			looked = time.Now()
+		}
+		e.each(ctx, func(t *task) bool { return deletes(t) && selects(t) }, e.delete)
+	}
+
+	// A dependent goes before its owner, or the garbage collector would take it with no precondition.
+	var ranks []int
+	for _, t := range e.where(func(t *task) bool { return deletes(t) && t.Removal.Owned }) {
+		ranks = append(ranks, t.Removal.Rank)
+	}
+	slices.Sort(ranks)
+	for _, rank := range slices.Compact(ranks) {
+		wave(func(t *task) bool { return t.Removal.Owned && t.Removal.Rank == rank && stageOf(t) != kinds.Foundation })
+	}
+	// Custom resources go next, while the controllers that handle their finalizers still run.
 	custom := func(t *task) bool { return deletes(t) && !cluster.HonoursDryRun(t.Removal.Resource, nil) }
-	if e.recheck(ctx, e.where(deletes)); len(e.where(custom)) < len(e.where(deletes)) {
-		e.each(ctx, custom, e.delete)
+	if wave(custom); !e.halted(ctx) && len(e.where(custom)) < len(e.where(deletes)) {
 		e.awaitGone(ctx, e.where(custom), time.Now().Add(e.Timeout/2))
 	}
 	for _, stage := range slices.Backward(kinds.Stages) {
-		inStage := func(t *task) bool { return deletes(t) && kinds.Of(object.GroupKind(t.Ref)).Stage == stage }
-		if stage == kinds.Foundation && len(e.where(inStage)) < len(e.where(deletes)) {
-			e.recheck(ctx, e.where(inStage))
+		if stage == kinds.Foundation {
+			looked = time.Time{} // anyone can put something into a Namespace
 		}
-		e.each(ctx, inStage, e.delete)
+		wave(func(t *task) bool { return stageOf(t) == stage })
 	}
-	if e.stopped.Load() {
-		deadline = time.Now() // one look, for a true report
+	if e.halted(ctx) {
+		ctx, deadline = context.WithoutCancel(ctx), time.Now() // one look, for a true report
 	}
 	e.awaitGone(ctx, e.where(deletes), deadline)
 }
 
-// recheck stops the run if a delete would now take anything that its plan did not show.
-// No precondition covers what goes with an object, so this look is as late as it can be.
-func (e *execution) recheck(ctx context.Context, tasks []*task) {
-	if len(tasks) == 0 || e.halted(ctx) {
-		return
-	}
-	shown := map[string]bool{}
-	for _, t := range e.where(func(t *task) bool { return t.Removal != nil }) {
-		shown[t.Removal.UID()] = true
-		for _, going := range t.Removal.Going {
-			shown[going.UID()] = true
-		}
-	}
-	var targets []removal.Target
-	for _, t := range tasks {
-		targets = append(targets, t.Removal.Target)
-	}
-	options := tasks[0].Removal.Options
-	options.NoDryRun, options.DeleteContents = true, true
-	catalog, err := e.cluster.Discover(ctx)
-	if err != nil {
-		e.failUnlessInterrupted(ctx, tasks[0], err)
-		return
-	}
-	for i, now := range removal.Plan(ctx, e.cluster.Reader, catalog, targets, options) {
-		if at := slices.IndexFunc(now.Problems, func(p plan.Problem) bool { return p.Severity == plan.Error }); at >= 0 {
-			e.failUnlessInterrupted(ctx, tasks[i], errors.New("it was not deleted: "+now.Problems[at].Message))
-		} else if at := slices.IndexFunc(now.Going, func(t removal.Target) bool { return !shown[t.UID()] && !t.Derived() }); at >= 0 {
-			e.fail(tasks[i], fmt.Errorf("it was not deleted: %s would go with it, which the plan did not show", now.Going[at].Ref()))
-		}
-	}
-}
-
-func (e *execution) failUnlessInterrupted(ctx context.Context, t *task, err error) {
-	if ctx.Err() == nil {
-		e.fail(t, err)
-	}
-}
+func stageOf(t *task) kinds.Stage { return kinds.Of(object.GroupKind(t.Ref)).Stage }
 
 // delete sends the conditional delete, and leaves the task pending until the object is seen to be gone.
 func (e *execution) delete(ctx context.Context, t *task) {
@@ -140,8 +127,10 @@ func (e *execution) delete(ctx context.Context, t *task) {
 // replace deletes the object, waits until it is gone, and creates its successor.
 func (e *execution) replace(ctx context.Context, t *task, step *predict.Step) error {
 	// Only the removal that was shown and backed up may happen.
-	if e.recheck(ctx, []*task{t}); e.halted(ctx) {
+	if err := e.recheckReplaced(ctx, t); e.halted(ctx) {
 		return nil
+	} else if err != nil {
+		return err
 	}
 	if e.delete(ctx, t); t.result.State != plan.Pending {
 		return e.rescue(t, nil)

@@ -55,11 +55,12 @@ type execution struct {
 	total   int
 
 	backup string
+	look   sharedLook
 }
 
 // Run carries out the plan, which must not be blocked. The report is complete whatever the error.
 func Run(ctx context.Context, c *cluster.Cluster, planned *pipeline.Result, options Options) (*plan.Report, error) {
-	e := &execution{Options: options, cluster: c, planner: planned.Planner}
+	e := &execution{Options: options, cluster: c, planner: planned.Planner, look: sharedLook{begun: map[*task]bool{}}}
 	for _, step := range planned.Steps {
 		t := &task{step, plan.Result{Object: step.Ref, Action: step.Action, State: plan.Unchanged}}
 		if e.tasks = append(e.tasks, t); step.Writes() {
@@ -100,8 +101,15 @@ func (e *execution) run(ctx context.Context, set *applyset.Set) error {
 	if !e.halted(ctx) {
 		e.deleteAll(ctx)
 	}
-	if record != nil && !e.halted(ctx) && !slices.ContainsFunc(e.tasks, func(t *task) bool { return t.result.State == plan.Pending }) {
-		record.Narrow(ctx, e.cluster)
+	if record == nil {
+		return nil
+	}
+	if !e.halted(ctx) && record.Narrow(ctx, e.cluster, e.planner.Catalog) || e.done.Load() == 0 {
+		return nil
+	}
+	// A record that cannot be checked matters less than the error that stopped the run.
+	if err := record.Confirm(context.WithoutCancel(ctx), e.cluster); err != nil && !e.halted(ctx) {
+		return fmt.Errorf("the objects were written, but checking the ApplySet's record, %s, failed: %w; apply again", set.Parent, err)
 	}
 	return nil
 }
@@ -155,7 +163,11 @@ func verdict(ctx context.Context, report *plan.Report, explained bool) error {
 	case explained:
 		return nil
 	case failed > 0:
-		return fmt.Errorf("%d of %d objects failed; a second run plans and finishes what is left", failed, len(report.Results))
+		fate := "failed"
+		if count[plan.Unknown] > 0 {
+			fate = "failed or may have"
+		}
+		return fmt.Errorf("%d of %d objects %s; a second run plans and finishes what is left", failed, len(report.Results), fate)
 	case ctx.Err() != nil && count[plan.NotStarted]+count[plan.Pending] > 0:
 		return ctx.Err()
 	case count[plan.Pending] > 0:

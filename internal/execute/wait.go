@@ -30,6 +30,7 @@ func (e *execution) lookUp(ctx context.Context, targets []removal.Target) []clus
 // Judge is given nil for an object that does not exist. Polling needs no right to watch.
 func (e *execution) poll(ctx context.Context, phase string, tasks []*task, deadline time.Time, judge func(*task, object.Object) bool) {
 	const lastLook, longestPause = 10 * time.Second, 2 * time.Second
+	const unread = " The last look at it failed: "
 	total := len(tasks)
 	for pause := 10 * time.Millisecond; len(tasks) > 0; pause = min(pause*3/2, longestPause) {
 		items := make([]*input.Item, len(tasks))
@@ -41,6 +42,10 @@ func (e *execution) poll(ctx context.Context, phase string, tasks []*task, deadl
 		looking, cancel := context.WithTimeout(ctx, max(time.Until(deadline), lastLook))
 		var waiting []*task
 		for i, found := range input.Lookup(looking, e.cluster.Reader, nil, items) {
+			if found.Err != nil && ctx.Err() == nil && tasks[i].result.State == plan.Pending {
+				said, _, _ := strings.Cut(tasks[i].result.Message, unread)
+				tasks[i].result.Message = said + unread + strings.TrimSuffix(found.Err.Error(), ".") + "."
+			}
 			if found.Err != nil || !judge(tasks[i], found.Object) {
 				waiting = append(waiting, tasks[i])
 			}

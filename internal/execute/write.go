@@ -91,6 +91,8 @@ func (e *execution) send(ctx context.Context, step *predict.Step) (cluster.Reply
 		switch {
 		case errors.As(err, &moved):
 			return claimed, moved // whether or not the claim landed, the content is as it was
+		case err != nil && step.OwnershipOnly:
+			return claimed, err
 		case err != nil:
 			return claimed, errors.New("recording ownership failed: " + strings.TrimPrefix(err.Error(), cluster.ErrLost.Error()+": "))
 		}

@@ -56,7 +56,7 @@ func Delete(ctx context.Context, reader *cluster.Reader, d Deletion) (*Result, e
 		}
 	}
 	removals := removal.Plan(ctx, reader, catalog, targets, d.Options)
-	result := &Result{Planner: &predict.Planner{Cluster: reader, Catalog: catalog}}
+	result := &Result{Planner: &predict.Planner{Cluster: reader, Catalog: catalog}, Problems: removal.General(removals)}
 	for _, it := range items {
 		step := &predict.Step{Object: plan.Object{Ref: it.Ref, Action: plan.Delete, CheckedBy: plan.BySchema, Problems: it.Problems}}
 		if len(it.Problems) == 0 {

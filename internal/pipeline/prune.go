@@ -45,11 +45,11 @@ func (r *run) prune(ctx context.Context, checkedBy plan.CheckedBy, dryRuns bool)
 			Problems: []plan.Problem{{Severity: plan.Warning, Code: plan.CodeKept, Message: fmt.Sprintf("It is not in the input, and is not pruned: %s.", leaver.Spared)}},
 		}})
 	}
-	if len(targets) > 0 {
-		for _, planned := range removal.Plan(ctx, r.reader, r.catalog, targets, options) {
-			steps = append(steps, predict.ForRemoval(planned, checkedBy))
-		}
+	removals := removal.Plan(ctx, r.reader, r.catalog, targets, options)
+	for _, planned := range removals {
+		steps = append(steps, predict.ForRemoval(planned, checkedBy))
 	}
+	r.problems = append(r.problems, removal.General(removals)...)
 	return steps, nil
 }
 

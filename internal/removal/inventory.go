@@ -2,7 +2,6 @@ package removal
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -21,43 +20,34 @@ import (
 type inventory struct {
 	all     []Target
 	byOwner map[string][]Target
-	// unlisted says what could not be looked at, by reason.
-	unlisted map[string][]string
+	// gaps are what could not be looked at.
+	gaps []gap
 }
 
-func takeInventory(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog, namespaces []string) *inventory {
-	type listing struct {
-		resource  cluster.Resource
-		namespace string
+// listing is one resource in one namespace, or with none in the whole cluster.
+type listing struct {
+	resource  cluster.Resource
+	namespace string
+}
+
+// takeInventory lists what the targets can own or hold. A cluster-scoped object can own anything.
+func takeInventory(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog, targets []Target, orphan bool) *inventory {
+	everywhere, namespaces := scope(targets, orphan)
+	inv := &inventory{byOwner: map[string][]Target{}}
+	if !everywhere && len(namespaces) == 0 {
+		return inv
 	}
-	var listings []listing
-	for _, resource := range catalog.Preferred() {
-		for _, namespace := range namespaces {
-			if resource.Can("list") && resource.Can("delete") && (resource.Namespaced || namespace == "") && resource.Kind != "Event" {
-				listings = append(listings, listing{resource, namespace})
-			}
-		}
-	}
-	inv := &inventory{byOwner: map[string][]Target{}, unlisted: map[string][]string{}}
 	for _, gv := range catalog.Broken() {
-		inv.unlisted["not answering"] = append(inv.unlisted["not answering"], gv.String())
+		inv.gaps = append(inv.gaps, gap{reason: notAnswering, name: gv.String(), group: gv.Group, namespaced: true})
 	}
-	var mutex sync.Mutex
-	parallel.Each(reader.Concurrency(), listings, func(l listing) {
-		objects, err := reader.List(ctx, l.resource, cluster.Query{Namespace: l.namespace, MetadataOnly: true})
-		mutex.Lock()
-		defer mutex.Unlock()
-		switch {
-		case apierrors.IsForbidden(err):
-			inv.unlisted["no right to list"] = append(inv.unlisted["no right to list"], l.resource.String())
-		case err != nil && !apierrors.IsNotFound(err):
-			inv.unlisted[listFailed] = append(inv.unlisted[listFailed], l.resource.String())
-		}
-		for _, o := range objects {
-			delete(object.Get[object.Object](o, "metadata"), "managedFields")
-			inv.all = append(inv.all, Target{l.resource, o})
-		}
+	resources := slices.DeleteFunc(catalog.Preferred(), func(r cluster.Resource) bool {
+		return !r.Can("list") || !r.Can("delete") || r.Kind == "Event"
 	})
+	if everywhere {
+		// Whoever may not list a kind everywhere may still list it where it matters most.
+		resources = inv.list(ctx, reader, resources, []string{""})
+	}
+	inv.list(ctx, reader, resources, namespaces)
 	slices.SortFunc(inv.all, func(a, b Target) int { return strings.Compare(a.Ref().String(), b.Ref().String()) })
 	for _, t := range inv.all {
 		for _, owner := range t.owners() {
@@ -67,22 +57,51 @@ func takeInventory(ctx context.Context, reader *cluster.Reader, catalog *cluster
 	return inv
 }
 
-const listFailed = "listing failed"
+// list adds the resources' objects in the namespaces, and returns the resources that it was forbidden.
+func (inv *inventory) list(ctx context.Context, reader *cluster.Reader, resources []cluster.Resource, namespaces []string) (forbidden []cluster.Resource) {
+	var listings []listing
+	for _, resource := range resources {
+		for _, namespace := range namespaces {
+			if resource.Namespaced || namespace == "" {
+				listings = append(listings, listing{resource, namespace})
+			}
+		}
+	}
+	var mutex sync.Mutex
+	parallel.Each(reader.Concurrency(), listings, func(l listing) {
+		objects, err := reader.List(ctx, l.resource, cluster.Query{Namespace: l.namespace, MetadataOnly: true})
+		mutex.Lock()
+		defer mutex.Unlock()
+		if err != nil && !apierrors.IsNotFound(err) {
+			inv.gaps = append(inv.gaps, gapOf(l, err))
+		}
+		if apierrors.IsForbidden(err) {
+			forbidden = append(forbidden, l.resource)
+			return
+		}
+		for _, o := range objects {
+			delete(object.Get[object.Object](o, "metadata"), "managedFields")
+			inv.all = append(inv.all, Target{l.resource, o})
+		}
+	})
+	return forbidden
+}
 
-// scope returns the namespaces in which the targets can have dependents or contents.
-// The one namespace "" stands for the whole cluster, as a cluster-scoped object can own anything.
-func scope(targets []Target, orphan bool) []string {
-	var namespaces []string
+// scope returns the namespaces that the targets are or stand in, and whether they can reach beyond those.
+func scope(targets []Target, orphan bool) (everywhere bool, namespaces []string) {
 	for _, t := range targets {
-		if !orphan || t.holdsOthers() {
+		switch {
+		case orphan && !t.holdsOthers():
+		case t.Resource.Namespaced:
 			namespaces = append(namespaces, object.Namespace(t.Object))
+		case t.Resource.GroupKind() == kinds.Namespace:
+			everywhere, namespaces = true, append(namespaces, object.Name(t.Object))
+		default:
+			everywhere = true
 		}
 	}
 	slices.Sort(namespaces)
-	if namespaces = slices.Compact(namespaces); slices.Contains(namespaces, "") {
-		return []string{""}
-	}
-	return namespaces
+	return everywhere, slices.Compact(namespaces)
 }
 
 // contents returns what a Namespace or a CRD holds.
@@ -129,30 +148,18 @@ func (inv *inventory) doomed(seeds []Target) map[string]bool {
 	return gone
 }
 
-// gaps returns a problem for each reason why the inventory is incomplete. A gap that
-// will not close by itself is a warning; a request that failed is worth another try.
-func (inv *inventory) gaps() []plan.Problem {
-	var problems []plan.Problem
-	for reason, names := range inv.unlisted {
-		slices.Sort(names)
-		p := plan.Problem{
-			Severity: plan.Warning, Code: plan.CodeUnchecked,
-			Message: fmt.Sprintf("More may go with it than is shown (%s: %s).", reason, some(slices.Compact(names))),
+// reached returns how many of the wanted objects depend on the one with this uid, at any remove, and marks them in found.
+func (inv *inventory) reached(uid string, wanted, found map[string]bool) (n int) {
+	seen := map[string]bool{uid: true}
+	for queue := []string{uid}; len(queue) > 0; queue = queue[1:] {
+		for _, dependent := range inv.byOwner[queue[0]] {
+			if uid := dependent.UID(); !seen[uid] {
+				if seen[uid], queue = true, append(queue, uid); wanted[uid] {
+					found[uid] = true
+					n++
+				}
+			}
 		}
-		if reason == listFailed {
-			p.Severity, p.Code, p.Hint = plan.Error, plan.CodeUnavailable, "Try again, or repair what serves that kind."
-		}
-		problems = append(problems, p)
 	}
-	slices.SortFunc(problems, func(a, b plan.Problem) int { return strings.Compare(a.Message, b.Message) })
-	return problems
-}
-
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const few = 8
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	return n
 }

@@ -63,6 +63,11 @@ type Removal struct {
 	Problems []plan.Problem
 	// Asked is true if admission has seen a dry run of the delete.
 	Asked bool
+	// Owned is true if the target depends on another one. Rank counts the targets that depend on this one.
+	Owned bool
+	Rank  int
+
+	general []plan.Problem
 }
 
 // Request returns the conditional delete.
@@ -73,7 +78,7 @@ func (r *Removal) Request() cluster.Request {
 // Plan returns a removal for each target, given that all of them are deleted.
 func Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog, targets []Target, options Options) []*Removal {
 	orphan := options.Propagation == metav1.DeletePropagationOrphan
-	s := survey{inventory: takeInventory(ctx, reader, catalog, scope(targets, orphan)), targets: map[string]bool{}}
+	s := survey{inventory: takeInventory(ctx, reader, catalog, targets, orphan), targets: map[string]bool{}}
 	var owners, held []Target
 	for _, t := range targets {
 		if s.targets[t.UID()] = true; !orphan {
@@ -83,7 +88,7 @@ func Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog,
 	}
 	s.expected, s.gone = s.doomed(owners), s.doomed(append(owners, held...))
 
-	removals := make([]*Removal, len(targets))
+	removals, owned := make([]*Removal, len(targets)), map[string]bool{}
 	for i, t := range targets {
 		r := &Removal{Target: t, Options: options}
 		first := s.contents(t)
@@ -92,11 +97,15 @@ func Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog,
 		}
 		r.Tree = s.grow(r, first, map[string]bool{})
 		r.Problems = slices.Concat(protection(r), s.leftovers(r), collateral(r))
-		if !orphan || t.holdsOthers() {
-			r.Problems = append(r.Problems, s.gaps()...)
+		if !orphan {
+			r.Rank = s.reached(t.UID(), s.targets, owned)
 		}
 		removals[i] = r
 	}
+	for _, r := range removals {
+		r.Owned = owned[r.UID()]
+	}
+	placeGaps(removals, s.gaps, orphan)
 	if !options.NoDryRun {
 		parallel.Each(reader.Concurrency(), removals, func(r *Removal) { r.ask(ctx, reader, catalog) })
 	}
