@@ -2,6 +2,8 @@
 package saved
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -10,6 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/belay-k8s/belay/plan"
@@ -72,7 +76,7 @@ const (
 	formatVersion = 1
 )
 
-// envelope's checksum is of the body's bytes. It shows damage, not forgery.
+// envelope's checksum is of the body's bytes without white space. It shows damage, not forgery.
 type envelope struct {
 	Format        string          `json:"format"`
 	FormatVersion int             `json:"formatVersion"`
@@ -81,7 +85,9 @@ type envelope struct {
 }
 
 func checksum(body []byte) string {
-	sum := sha256.Sum256(body)
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, body) // only a missing body is invalid, and its sum matches none
+	sum := sha256.Sum256(compact.Bytes())
 	return hex.EncodeToString(sum[:])
 }
 
@@ -91,12 +97,13 @@ func Write(path string, p *Plan) error {
 	if err != nil {
 		return err
 	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
+	if err := p.mayOverwrite(path); err != nil {
+		return err
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".belay-plan-*")
 	if err != nil {
-		return err
+		// The temporary name would mean nothing to the user.
+		return fmt.Errorf("%s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
 	err = errors.Join(json.NewEncoder(file).Encode(envelope{format, formatVersion, checksum(body), body}), file.Close())
 	if err == nil {
@@ -108,9 +115,28 @@ func Write(path string, p *Plan) error {
 	return err
 }
 
+func (p *Plan) mayOverwrite(path string) error {
+	target, err := os.Stat(path)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to lose, and the write reports any other fault
+	}
+	if !target.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	for _, f := range p.Files {
+		if input, err := os.Stat(f.Name); err == nil && os.SameFile(input, target) {
+			return fmt.Errorf("%s is part of the input; choose another file", path)
+		}
+	}
+	return nil
+}
+
 // Read opens a saved plan of this or any earlier format.
 func Read(path string) (*Plan, error) {
 	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the saved plan: %w", err)
 	}
