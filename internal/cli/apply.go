@@ -48,14 +48,16 @@ func newApplyCommand(a *app) *cobra.Command {
 	}
 	flags.add(cmd, a)
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Name != "concurrency" {
+		if f.Name != "concurrency" && f.Name != "server-side" {
 			fixed = append(fixed, f.Name)
 		}
 	})
 	view.add(cmd)
 	write.add(cmd)
-	cmd.Flags().StringVar(&file, "plan", "", "Apply the plan that plan --out saved to this `FILE`")
+	cmd.Flags().StringVar(&file, "plan", "", "Apply the plan that plan --out saved to this `FILE`, in the namespace that it was made for")
 	cmd.Flags().BoolVar(&write.options.Wait, "wait", false, "Wait until the objects are ready")
+	cmd.Flags().BoolFunc("dry-run", "", func(string) error { return errors.New("a dry run is called belay plan, which takes the same input") })
+	cmd.Flags().Lookup("dry-run").Hidden = true
 	return cmd
 }
 

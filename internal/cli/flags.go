@@ -77,8 +77,7 @@ type policyFlags struct {
 func (f *policyFlags) add(cmd *cobra.Command, a *app) {
 	f.inputFlags.add(cmd)
 	flags, o := cmd.Flags(), &f.options
-	f.onConflict = string(belay.Stop)
-	addChoice(cmd, &f.onConflict, "on-conflict", "", "What to do when another writer holds a field with a different value", "stop", "take", "keep")
+	addChoice(cmd, &f.onConflict, "on-conflict", "", "What to do when another writer holds a field with a different value (default stop)", "stop", "take", "keep")
 	flags.BoolVar(&f.force, "force-conflicts", false, "The same as --on-conflict take")
 	flags.StringArrayVar(&o.Keep, "keep", nil, "Keep the live value of the field at this `PATH` whenever there is one (repeatable)")
 	flags.StringSliceVar(&o.Adopt, "adopt", nil, "Treat this `MANAGER`'s fields as belay's own, so that the file can remove them (repeatable)")
@@ -91,13 +90,15 @@ func (f *policyFlags) add(cmd *cobra.Command, a *app) {
 	flags.StringVar(&o.FieldManager, "field-manager", "belay", "The name to write under")
 	flags.BoolVar(&o.ShowSecrets, "show-secrets", false, "Show the values of Secrets")
 	flags.IntVar(&a.concurrency, "concurrency", 0, "The most requests in flight at once (default 32)")
+	flags.Bool("server-side", true, "Accepted for kubectl's sake: belay always applies on the server")
+	flags.Lookup("server-side").Hidden = true
 }
 
 func (f *policyFlags) planOptions() (belay.PlanOptions, error) {
 	o := f.options
 	if o.OnConflict = belay.OnConflict(f.onConflict); f.force {
-		if o.OnConflict == belay.Keep {
-			return o, errors.New("--force-conflicts means --on-conflict take, so it does not go with keep")
+		if o.OnConflict != "" && o.OnConflict != belay.Take {
+			return o, fmt.Errorf("--force-conflicts means --on-conflict take, so it does not go with %s", o.OnConflict)
 		}
 		o.OnConflict = belay.Take
 	}
@@ -116,9 +117,17 @@ type writeFlags struct {
 	output  string
 }
 
+// check runs before anything is read.
+func (f *writeFlags) check(*cobra.Command, []string) error {
+	if f.options.Timeout < 0 {
+		return errors.New("--timeout cannot be negative; pass a time such as 10m, or 0 not to wait")
+	}
+	return nil
+}
+
 func (f *writeFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	f.output = "text"
+	cmd.PreRunE, f.output = f.check, "text"
 	addChoice(cmd, &f.output, "output", "o", "The output format", "text", "json")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "Go ahead without asking")
 	flags.DurationVar(&f.options.Timeout, "timeout", 5*time.Minute, "How long to wait for objects to be ready or gone")

@@ -163,6 +163,9 @@ func newPlanCommand(a *app) *cobra.Command {
 			if out != "" && (flags.sandbox || len(flags.from) > 0) {
 				return errors.New("--out saves a plan to apply, so it needs a cluster; it does not go with --sandbox or --from")
 			}
+			if out == "-" {
+				return errors.New("--out takes a file, since a saved plan holds Secret values; for standard output there is -o json")
+			}
 			client, proposal, err := flags.plan(cmd.Context(), a)
 			if err != nil {
 				return err
@@ -171,6 +174,9 @@ func newPlanCommand(a *app) *cobra.Command {
 				return err
 			}
 			if proposal.Plan.Blocked() {
+				if out != "" {
+					return fmt.Errorf("the plan is blocked, so %s was not written", out)
+				}
 				return &exitError{status: statusFailed}
 			}
 			if out != "" {
