@@ -61,6 +61,28 @@ func likest(item any, list []any, from, to int) int {
 	return best
 }
 
+// Counterpart returns the position in to of the item that from[i] has become, or -1.
+// The two are each other's likest. Items with nothing in common count only if they stand in the same place.
+func Counterpart(from, to []any, i int) int {
+	j := closest(from[i], i, to)
+	if j < 0 || closest(to[j], j, from) != i || shared(from[i], to[j]) == 0 && (i != j || len(from) != len(to)) {
+		return -1
+	}
+	return j
+}
+
+// closest returns the position of the item that shares most with item, and of several the nearest to at.
+func closest(item any, at int, list []any) int {
+	distance := func(j int) int { return max(j-at, at-j) }
+	best, most := -1, -1
+	for j, other := range list {
+		if n := shared(item, other); n > most || n == most && distance(j) < distance(best) {
+			best, most = j, n
+		}
+	}
+	return best
+}
+
 // shared counts the leaves that a and b have in common.
 func shared(a, b any) (n int) {
 	switch a := a.(type) {

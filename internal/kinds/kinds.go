@@ -146,7 +146,7 @@ func Protected(o object.Object) bool { return object.Label(o, ProtectLabel) == "
 
 // immutability lists how the server's validation words a refusal to change a field in place.
 var immutability = []string{
-	"is immutable", "are immutable", ": immutable", "failed rule: self == oldSelf", "may not be updated",
+	"immutable", "failed rule: self == oldSelf", "may not be updated", "cannot be changed", "cannot be modified", "cannot be updated",
 	"updates to driverName are forbidden", "may not change once set", "cannot change roleRef", "may not be changed in an update",
 	"updates to statefulset spec for fields other than", "pod updates may not change fields other than",
 	"pod updates may not add or remove containers", "updates to parameters are forbidden",
@@ -155,7 +155,8 @@ var immutability = []string{
 
 // SaysImmutable reports whether the detail of a validation error is a known immutability error.
 func SaysImmutable(detail string) bool {
-	return slices.ContainsFunc(immutability, func(words string) bool { return strings.Contains(detail, words) })
+	detail = strings.ToLower(detail)
+	return slices.ContainsFunc(immutability, func(words string) bool { return strings.Contains(detail, strings.ToLower(words)) })
 }
 
 func kind(name string) schema.GroupKind { return schema.ParseGroupKind(name) }

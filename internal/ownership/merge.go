@@ -60,11 +60,14 @@ func (a Applier) withoutKeys(list fieldpath.Path, items []any, seen map[string]i
 // Such a one is empty if the file has it, and otherwise absent.
 func (a Applier) mendEmptied(merged *Merged, live, file object.Object) {
 	walk(a.Kind.Root, nil, live, func(path fieldpath.Path, _ any, leaf bool) bool {
-		now, present := path.Get(merged.Content)
-		if leaf || len(object.Get[object.Object](now))+len(object.Get[[]any](now)) > 0 {
+		if leaf {
 			return true
 		}
-		if written, ok := path.Get(file); ok {
+		now, present := Lookup(a.Kind.Root, merged.Content, path)
+		if len(object.Get[object.Object](now))+len(object.Get[[]any](now)) > 0 {
+			return true
+		}
+		if written, ok := Lookup(a.Kind.Root, file, path); ok {
 			merged.Content = path.With(merged.Content, written)
 			_, isMap := written.(object.Object)
 			merged.NeedsUpdate = merged.NeedsUpdate || a.Kind.Custom || isMap && *path[0].FieldName != "metadata"

@@ -41,13 +41,14 @@ func (a Applier) Settled(live, file object.Object, adopted []string) bool {
 	if len(metadata) == 0 {
 		delete(bare, "metadata")
 	}
-	return settledMap(a.Kind.Root, live, bare, owned, !a.Kind.Custom)
+	return settledMap(a.Kind.Root, live, bare, owned, !a.Kind.Custom) && len(a.Vestiges(live, live, file)) == 0
 }
 
 // omits is true where the server leaves out zero values, as it does for built-in kinds.
 func settled(s *schema.Schema, live, file any, owned object.Object, omits bool) bool {
 	if s.Atomic(file) {
-		return members(owned) == 0 && (omits && live == nil && object.IsZero(file) || Same(s, live, file))
+		omitted := omits && live == nil && object.IsZero(file) && len(object.Get[object.Object](file)) == 0
+		return members(owned) == 0 && (omitted || Same(s, live, file))
 	}
 	if live == nil && !omits {
 		return false

@@ -9,6 +9,7 @@ import (
 	smd "sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/belay-k8s/belay/internal/fieldpath"
+	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/schema"
 )
@@ -44,7 +45,7 @@ func (a Applier) Inherit(live object.Object, adopted []string) Owners {
 			rest = append(rest, e)
 		case clientSide && isClientSide(e): // what the annotation does not list was a default
 		case e.Manager == a.Manager || slices.Contains(adopted, e.Manager):
-			inherited = inherited.Union(e.Fields)
+			inherited = inherited.Union(e.Fields).Union(storedAsData(e.Fields, live))
 		default:
 			if e.Operation == Update { // such as the "kubectl create" that came before
 				e.Fields = e.Fields.Difference(unchanged)
@@ -53,6 +54,20 @@ func (a Applier) Inherit(live object.Object, adopted []string) Owners {
 		}
 	}
 	return a.grant(rest, inherited)
+}
+
+// storedAsData returns the keys of a Secret's data that a writer applied as stringData, under which name it owns them.
+func storedAsData(fields *smd.Set, live object.Object) *smd.Set {
+	keys := smd.NewSet()
+	if object.GroupKind(object.RefOf(live)) != kinds.Secret {
+		return keys
+	}
+	for key := range object.Get[object.Object](live, "data") {
+		if fields.Has(smd.Path(fieldpath.Of("stringData", key))) {
+			keys.Insert(smd.Path(fieldpath.Of("data", key)))
+		}
+	}
+	return keys
 }
 
 // isClientSide covers "kubectl create --save-config" and old kubectls, which write the annotation under other names.

@@ -34,6 +34,28 @@ func walk(s *schema.Schema, path fieldpath.Path, v any, visit func(path fieldpat
 	}
 }
 
+// Lookup returns the value at a path, taking a key field that an item leaves out for its default.
+// Path.Get, which has no schema, would take a file's port with no protocol for the UDP one too.
+func Lookup(s *schema.Schema, root any, path fieldpath.Path) (any, bool) {
+	for _, e := range path {
+		step := fieldpath.Path{e}
+		if items, ok := root.([]any); ok && e.Key != nil && !s.Atomic(root) {
+			i := slices.IndexFunc(items, func(item any) bool {
+				key, _ := s.Identify(item)
+				return key.Equals(e)
+			})
+			if i < 0 {
+				return nil, false
+			}
+			root = items[i]
+		} else if root, ok = step.Get(root); !ok {
+			return nil, false
+		}
+		s = s.At(step)
+	}
+	return root, true
+}
+
 func keyCounts(s *schema.Schema, items []any) map[string]int {
 	count := map[string]int{}
 	for _, item := range items {

@@ -68,7 +68,7 @@ func (u *update) contested(ctx context.Context, a *attempt) ([]conflict, error) 
 	var conflicts []conflict
 	for _, field := range slices.Compact(fields) {
 		if path, holders := u.owners.Others(u.Policy.Manager).Find(field); len(holders) > 0 {
-			conflicts = append(conflicts, conflict{path, holders[0], path})
+			conflicts = append(conflicts, u.translated(conflict{path, holders[0], path}, a)...)
 		} else if _, recorded := u.recorded.Find(field); len(recorded) == 0 {
 			return nil, unforced.err // a conflict that cannot be placed must not be forced
 		}
@@ -76,12 +76,64 @@ func (u *update) contested(ctx context.Context, a *attempt) ([]conflict, error) 
 	return conflicts, u.judge(ctx, a)
 }
 
+// translated places a conflict that the server names by the path of another API version.
+// It is then among the values that the file changes and that nobody seems to hold.
+func (u *update) translated(c conflict, a *attempt) []conflict {
+	if !u.inOtherVersion(c.owner) || c.path.In(u.live) {
+		return []conflict{c}
+	}
+	var placed []conflict
+	for _, change := range diff.Between(u.schema, u.live, a.merged.Content) {
+		path := ownership.Unit(u.schema, u.live, change.Path)
+		known := slices.ContainsFunc(placed, func(c conflict) bool { return c.path.Equal(path) })
+		if path.In(u.live) && u.has(a.file, path) && len(u.owners.At(u.schema, u.live, path)) == 0 && !known {
+			placed = append(placed, conflict{path, c.owner, path})
+		}
+	}
+	if len(placed) == 0 {
+		return []conflict{c}
+	}
+	return placed
+}
+
+// narrowScope returns the one change of the file that rules the other writer's field out,
+// so that the rest can be made. If there is no such one it returns the whole scope.
+func (u *update) narrowScope(ctx context.Context, c conflict, file object.Object) (fieldpath.Path, error) {
+	if c.scope.Equal(c.path) {
+		return c.scope, nil
+	}
+	whole, err := u.try(ctx, file, nil)
+	if err != nil {
+		return nil, err
+	}
+	var tried []fieldpath.Path
+	for _, change := range diff.Between(u.schema, u.live, whole.merged.Content) {
+		if len(change.Path) <= len(c.scope) || !change.Path.Within(c.scope) || change.Path.WithinAny(tried) {
+			continue
+		}
+		part, trial := change.Path[:len(c.scope)+1], *u // a trial keeps nothing for good
+		tried, trial.kept = append(tried, part), slices.Clip(u.kept)
+		if a, err := trial.try(ctx, trial.givingUp(file, part), nil); err != nil || faults(a) < faults(whole) {
+			return part, err
+		}
+	}
+	return c.scope, nil
+}
+
+// givingUp returns the file changed so that applying it leaves the path as it is, or absent.
+func (u *update) givingUp(file object.Object, path fieldpath.Path) object.Object {
+	if !path.In(u.live) {
+		return path.Without(file)
+	}
+	return u.withKept(file, []fieldpath.Path{path})
+}
+
 func (u *update) overwritten(a *attempt) []conflict {
 	var conflicts []conflict
 	for _, c := range diff.Between(u.schema, u.live, a.merged.Content) {
 		path := ownership.Unit(u.schema, u.live, c.Path)
 		known := slices.ContainsFunc(conflicts, func(c conflict) bool { return c.path.Equal(path) })
-		if owners := u.others(path); len(owners) > 0 && c.Op != plan.OpReorder && path.In(a.file) && !known {
+		if owners := u.others(path); len(owners) > 0 && c.Op != plan.OpReorder && u.has(a.file, path) && !known {
 			conflicts = append(conflicts, conflict{path, owners[0], path})
 		}
 	}
@@ -122,6 +174,10 @@ func (u *update) block(step *Step, c conflict, file object.Object) {
 
 // report notes a conflict that was settled for the other writer.
 func (u *update) report(step *Step, c conflict, file object.Object) {
-	step.warn(plan.CodeKept, c.path, fmt.Sprintf("%s The live %s stays.", u.describe(c, file), c.scope), "")
+	outcome := fmt.Sprintf("The live %s stays.", c.scope)
+	if !c.scope.In(u.live) {
+		outcome = fmt.Sprintf("The file's %s is left out.", c.scope)
+	}
+	step.warn(plan.CodeKept, c.path, u.describe(c, file)+" "+outcome, "")
 	step.ownedBy(c.owner.Manager)
 }

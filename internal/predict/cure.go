@@ -112,16 +112,17 @@ func (s *search) narrow(best *attempt, taken []fieldpath.Path) *attempt {
 // suspects returns the fields that the file does not set, at and around what the server's errors
 // name and what the file changes. Those in a one-of that the schema marks come first.
 func (s *search) suspects() (unowned, foreign []fieldpath.Path) {
-	var candidates []fieldpath.Path
+	var candidates, rivals []fieldpath.Path
 	around := func(path fieldpath.Path) {
 		written := ownership.Unit(s.schema, s.from.merged.Content, path)
-		for !written.In(s.from.file) {
-			if written.Parent().In(s.from.file) {
+		for !s.has(s.from.file, written) {
+			if s.has(s.from.file, written.Parent()) {
 				candidates = append(candidates, written)
 			}
 			written = written.Parent()
 		}
 		candidates = slices.Concat(candidates, s.children(written), s.children(written.Parent()))
+		rivals = append(rivals, s.rivals(path)...)
 	}
 	for _, f := range s.from.findings {
 		if f.Code == plan.CodeInvalid && len(f.Path) > 0 {
@@ -138,7 +139,7 @@ func (s *search) suspects() (unowned, foreign []fieldpath.Path) {
 		return 1
 	}
 	slices.SortStableFunc(candidates, func(a, b fieldpath.Path) int { return rank(a) - rank(b) })
-	for _, path := range candidates {
+	for _, path := range slices.Concat(candidates, rivals) {
 		switch {
 		case !s.removable(path) || path.WithinAny(unowned) || path.WithinAny(foreign):
 		case len(s.others(path)) > 0:
@@ -150,8 +151,27 @@ func (s *search) suspects() (unowned, foreign []fieldpath.Path) {
 	return unowned, foreign
 }
 
+// rivals returns the items of a keyed list that share the value of the field at path, such as two ports of one name.
+func (s *search) rivals(path fieldpath.Path) []fieldpath.Path {
+	content := s.from.merged.Content
+	list, field := path.Parent().Parent(), path[len(path)-1:]
+	items, _ := list.Get(content)
+	v, ok := path.Get(content)
+	if !ok || s.schema.At(list).Atomic(items) {
+		return nil
+	}
+	var rivals []fieldpath.Path
+	for _, item := range object.Get[[]any](items) {
+		if held, _ := field.Get(item); object.Equal(held, v) {
+			key, _ := s.schema.At(list).Identify(item)
+			rivals = append(rivals, list.Child(key))
+		}
+	}
+	return rivals
+}
+
 func (s *search) removable(path fieldpath.Path) bool {
-	return len(path) > 0 && *path[0].FieldName != "metadata" && !path.In(s.from.file) && path.In(s.from.merged.Content) &&
+	return len(path) > 0 && *path[0].FieldName != "metadata" && !s.has(s.from.file, path) && s.has(s.from.merged.Content, path) &&
 		path.In(s.live) && !ownership.IsKeyField(path) && !s.untouchable(path)
 }
 

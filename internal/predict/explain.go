@@ -64,6 +64,14 @@ func (e *explanation) misaligned(path fieldpath.Path) bool {
 	return at >= 0 && slices.ContainsFunc(e.departures, func(c diff.Change) bool { return c.Path.Within(path[:at]) && e.unfaithful(c) })
 }
 
+// inStandIn reports whether the path lies inside an item that the server adds to a list without
+// names. A change there means that the item stands where an old one did, which the file may have removed.
+func (e *explanation) inStandIn(path fieldpath.Path) bool {
+	return slices.ContainsFunc(e.extras, func(extra fieldpath.Path) bool {
+		return isIndex(extra[len(extra)-1]) && len(extra) < len(path) && path.Within(extra)
+	})
+}
+
 func isIndex(e fieldpath.Element) bool { return e.Index != nil }
 
 func (e *explanation) record(c diff.Change) {
@@ -73,7 +81,7 @@ func (e *explanation) record(c diff.Change) {
 			change.Owner = owners[0].Manager
 		}
 	}
-	change.KnownAfterApply = change.Cause == plan.CauseServer && c.Op != plan.OpRemove && e.madeUp(c)
+	change.KnownAfterApply = change.Cause != plan.CauseManifest && c.Op != plan.OpRemove && e.madeUp(c)
 	e.step.Changes, e.paths = append(e.step.Changes, change), append(e.paths, c.Path)
 }
 
@@ -84,13 +92,15 @@ func (e *explanation) cause(c diff.Change) plan.Cause {
 	switch {
 	case c.Path.WithinAny(e.cleared) || c.Path.Equal(lastApplied):
 		return plan.CauseRepair
-	case c.Op == plan.OpAdd && c.Path.WithinAny(e.extras):
+	case c.Op == plan.OpAdd && c.Path.WithinAny(e.extras) && !e.inStandIn(c.Path):
 		return plan.CauseServer
+	case e.step.Action == plan.Replace && !inFile && e.step.Item.Rule().IsAllocated(c.Path):
+		return plan.CauseRepair
 	case c.Op == plan.OpAdd || u == nil || !exact:
 		return plan.CauseManifest
 	case inFile && c.Op != plan.OpReorder && object.Equal(written, c.Before):
 		return plan.CauseServer // the file has not moved; admission has
-	case ownership.Unit(u.schema, u.live, c.Path).In(e.file) || u.mine(c.Path):
+	case ownership.Unit(u.schema, u.live, c.Path).In(e.file) || u.mayBeMine(c.Path):
 		return plan.CauseManifest
 	case e.step.Action == plan.Replace || slices.ContainsFunc(e.cleared, c.Path.Overlaps):
 		return plan.CauseRepair

@@ -46,7 +46,7 @@ func (e *explanation) brief(path fieldpath.Path, v any) string { return brief(e.
 func (e *explanation) checkDisplaced() {
 	for i, c := range e.step.Changes {
 		if c.Op == plan.OpRemove && c.Cause == plan.CauseManifest && c.Owner != "" &&
-			!ownership.Unit(e.update.schema, e.update.live, e.paths[i]).In(e.file) {
+			!e.update.has(e.file, ownership.Unit(e.update.schema, e.update.live, e.paths[i])) {
 			e.step.warn(plan.CodeDisplaced, e.paths[i], fmt.Sprintf("The file removes %s, and what %s set in it goes too.", c.Path, c.Owner), "")
 			e.step.ownedBy(c.Owner)
 		}
@@ -58,8 +58,8 @@ func (u *update) checkRetained(ctx context.Context, step *Step, a *attempt) erro
 	staying := slices.DeleteFunc(ownership.Leaves(u.schema, u.live, nil), func(path fieldpath.Path) bool {
 		before, _ := path.Get(u.live)
 		after, stays := path.Get(a.after)
-		return path.In(a.file) || !stays || !object.Equal(before, after) || !u.mine(path) ||
-			path.WithinAny(u.kept) || ownership.IsKeyField(path) && path.Parent().In(a.file)
+		return u.has(a.file, path) || !stays || !object.Equal(before, after) || !u.mayBeMine(path) ||
+			path.WithinAny(u.kept) || ownership.IsKeyField(path) && u.has(a.file, path.Parent())
 	})
 	if len(staying) == 0 {
 		return nil
@@ -74,7 +74,7 @@ func (u *update) checkRetained(ctx context.Context, step *Step, a *attempt) erro
 			continue
 		}
 		// Name the whole list item where the file has dropped that.
-		if item := enclosingItem(path); !item.In(a.file) {
+		if item := enclosingItem(path); !u.has(a.file, item) {
 			path = item
 		}
 		reported = append(reported, path)

@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/belay-k8s/belay/internal/cluster"
+	"github.com/belay-k8s/belay/internal/diff"
 	"github.com/belay-k8s/belay/internal/fieldpath"
 	"github.com/belay-k8s/belay/internal/input"
 	"github.com/belay-k8s/belay/internal/kinds"
@@ -31,13 +32,15 @@ func (u *update) withKept(file object.Object, patterns []fieldpath.Path) object.
 	for _, pattern := range patterns {
 		for _, path := range pattern.Expand(u.live) {
 			path = u.byKeys(path)
-			if !enclosingItem(path).In(file) {
+			target, ok := u.counterpart(path, file)
+			if !ok {
 				continue // the file removes the whole list item
 			}
 			u.kept = append(u.kept, path)
 			if unit := ownership.Unit(u.schema, u.live, path); len(unit) < len(path) {
-				if unit.In(file) || u.mine(unit) {
-					file = copyValue(path, u.live, file)
+				if u.has(file, unit) || u.mine(unit) {
+					v, _ := path.Get(u.live)
+					file = target.With(file, v)
 				}
 				continue
 			}
@@ -49,12 +52,30 @@ func (u *update) withKept(file object.Object, patterns []fieldpath.Path) object.
 			}
 			if path.In(held) {
 				file = copyValue(path, held, file)
-			} else {
+			} else if u.has(file, path) {
 				file = path.Without(file)
 			}
 		}
 	}
 	return file
+}
+
+// counterpart returns where in the file a path of the live object belongs, or false if the
+// file lacks a list item on the way. Items without names are told by their content.
+func (u *update) counterpart(path fieldpath.Path, file object.Object) (fieldpath.Path, bool) {
+	target := slices.Clone(path)
+	for i, e := range path.Parent() {
+		if isIndex(e) {
+			from, _ := path[:i].Get(u.live)
+			to, _ := target[:i].Get(file)
+			j := diff.Counterpart(object.Get[[]any](from), object.Get[[]any](to), *e.Index)
+			if j < 0 {
+				return nil, false
+			}
+			target[i] = fieldpath.Index(j)
+		}
+	}
+	return target, u.has(file, enclosingItem(target))
 }
 
 func copyValue(path fieldpath.Path, from, to object.Object) object.Object {

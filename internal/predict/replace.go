@@ -34,7 +34,10 @@ func (u *update) replace(ctx context.Context, step *Step, a *attempt) error {
 	}
 	file := u.it.File
 	for _, path := range u.kept {
-		file = copyValue(path, u.live, file)
+		if target, ok := u.counterpart(path, file); ok {
+			v, _ := path.Get(u.live)
+			file = target.With(file, v)
+		}
 	}
 	portable, err := u.checkSuccessor(ctx, step, file)
 	if err != nil || step.Blocked() {

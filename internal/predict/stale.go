@@ -16,11 +16,14 @@ import (
 // converge improves on the plain write where the object's history gets in its way.
 // It returns the plain one if nothing does, or if nothing helps.
 func (u *update) converge(ctx context.Context, a *attempt) (*attempt, error) {
-	if u.it.Unchecked != "" || object.Equal(a.merged.Content, u.live) || !curable(a) {
+	if u.it.Unchecked != "" || !curable(a) {
 		return a, nil
 	}
-	a, err := u.refresh(ctx, a)
-	if err != nil || refusal.Count(a.findings, plan.CodeInvalid) == 0 {
+	a, err := u.sweep(ctx, a)
+	if err != nil || object.Equal(a.merged.Content, u.live) {
+		return a, err
+	}
+	if a, err = u.refresh(ctx, a); err != nil || !slices.ContainsFunc(a.findings, u.isValidation) {
 		return a, err
 	}
 	cured, err := u.cure(ctx, a)
@@ -35,6 +38,30 @@ func curable(a *attempt) bool {
 	return a.err == nil || slices.ContainsFunc(a.findings, func(f refusal.Finding) bool {
 		return f.Code == plan.CodeInvalid || f.Code == plan.CodeDenied && !f.Rights
 	})
+}
+
+// isValidation reports whether a finding says that the content is not valid.
+// A custom resource's rules, its one-ofs among them, are often in a webhook.
+func (u *update) isValidation(f refusal.Finding) bool {
+	return f.Code == plan.CodeInvalid || f.Code == plan.CodeDenied && f.Webhook && u.it.Kind.Custom
+}
+
+// sweep clears the empty lists that an earlier file left behind, unless admission is where they come from.
+func (u *update) sweep(ctx context.Context, a *attempt) (*attempt, error) {
+	vestiges := u.applier.Vestiges(u.it.Live, a.merged.Content, a.file)
+	if len(vestiges) == 0 {
+		return a, nil
+	}
+	created, err := u.afresh(ctx, u.it, a.file)
+	vestiges = slices.DeleteFunc(vestiges, func(path fieldpath.Path) bool { return path.In(created) || u.untouchable(path) })
+	if err != nil || len(vestiges) == 0 {
+		return a, err
+	}
+	swept, err := u.try(ctx, a.file, vestiges)
+	if err != nil || swept.err == nil && !object.Equal(swept.after, a.after) {
+		return swept, err
+	}
+	return a, nil
 }
 
 // refresh clears the stale defaults, if the server then takes the write or at least finds less fault.

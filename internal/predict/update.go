@@ -42,10 +42,24 @@ func (u *update) others(path fieldpath.Path) ownership.Owners {
 	return u.owners.Others(u.Policy.Manager).At(u.schema, u.live, path)
 }
 
+// has reports whether there is a value at a path of content whose list items may lack their defaults, as a file's do.
+func (u *update) has(content object.Object, path fieldpath.Path) bool {
+	_, ok := ownership.Lookup(u.schema, content, path)
+	return ok
+}
+
 // mine reports whether belay holds a path of the live object.
 func (u *update) mine(path fieldpath.Path) bool {
 	return len(u.owners.Mine(u.Policy.Manager).At(u.schema, u.live, path)) > 0
 }
+
+// mayBeMine is mine, or else true of any path without an owner if belay last wrote
+// under another API version, whose paths need not be this one's.
+func (u *update) mayBeMine(path fieldpath.Path) bool {
+	return u.mine(path) || slices.ContainsFunc(u.owners.Mine(u.Policy.Manager), u.inOtherVersion) && len(u.others(path)) == 0
+}
+
+func (u *update) inOtherVersion(e ownership.Entry) bool { return e.APIVersion != u.it.Ref.APIVersion }
 
 // attempt is one way to write the file, with the server's verdict on it.
 type attempt struct {
@@ -63,6 +77,11 @@ func (u *update) prepare(file object.Object, cleared []fieldpath.Path) (a *attem
 	a = &attempt{file: file, cleared: cleared, claimed: u.applier.Claim(u.owners, u.live, cleared)}
 	if a.merged, err = u.applier.Merge(u.live, file, a.claimed); err != nil {
 		return nil, fmt.Errorf("the file cannot be merged with the live object: %w", err)
+	}
+	for _, path := range cleared {
+		if u.has(a.merged.Content, path) && !u.has(file, path) { // an empty keyed list, which apply cannot see
+			a.merged.Content, a.merged.NeedsUpdate = path.Without(a.merged.Content), true
+		}
 	}
 	return a, nil
 }
@@ -102,8 +121,11 @@ func (p *Planner) update(ctx context.Context, it *input.Item) (*Step, error) {
 	// Each round gives up some of the file, and a new conflict can only come to light behind an old one.
 	for round := 0; err == nil && p.Policy.Yield && len(conflicts) > 0 && round < 3; round++ {
 		for _, c := range conflicts {
+			if c.scope, err = u.narrowScope(ctx, c, file); err != nil {
+				return nil, err
+			}
 			u.report(notes, c, file)
-			file = u.withKept(file, []fieldpath.Path{c.scope})
+			file = u.givingUp(file, c.scope)
 		}
 		a, conflicts, err = u.resolve(ctx, file)
 	}

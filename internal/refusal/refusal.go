@@ -2,6 +2,7 @@
 package refusal
 
 import (
+	"encoding/json"
 	"net/http"
 	"regexp"
 	"slices"
@@ -26,6 +27,8 @@ type Finding struct {
 	Message, Hint string
 	// Rights is true if the identity lacks a permission.
 	Rights bool
+	// Webhook is true if an admission webhook gave the refusal.
+	Webhook bool
 }
 
 // Problem returns the finding as an error of a plan.
@@ -43,6 +46,12 @@ func Count(findings []Finding, code plan.Code) (n int) {
 	return n
 }
 
+// The server quotes names here. Inside an object that it prints, the same words have their quotes escaped.
+var (
+	byWebhook = regexp.MustCompile(`admission webhook "[^"\\]+" (denied|does not support)`)
+	byPolicy  = regexp.MustCompile(`AdmissionPolicy '[^']+' |policy '[^']+' with binding '`)
+)
+
 // Of explains an error, with at least one finding unless it is nil.
 // Sent is the object that the server judged, by which list indexes become keys.
 func Of(err error, s *schema.Schema, sent object.Object) []Finding {
@@ -50,12 +59,12 @@ func Of(err error, s *schema.Schema, sent object.Object) []Finding {
 		return nil
 	}
 	text, code := err.Error(), cluster.Code(err)
-	whole := Finding{Message: Sentence(clip(text))}
+	whole := Finding{Message: Sentence(clip(text, sent)), Webhook: byWebhook.MatchString(text)}
 	switch {
-	case strings.Contains(text, "failed calling webhook"):
+	case strings.Contains(text, `failed calling webhook "`):
 		whole.Code, whole.Hint = plan.CodeUnavailable, "Bring the webhook back, or remove its configuration."
 	// Admission may answer with any code, and its words are no evidence about a field.
-	case strings.Contains(text, "admission webhook"), strings.Contains(text, "AdmissionPolicy '"):
+	case whole.Webhook, byPolicy.MatchString(text):
 		whole.Code = plan.CodeDenied
 	case strings.Contains(text, "because it is being terminated"), strings.Contains(text, "while custom resource definition is terminating"):
 		whole.Code, whole.Hint = plan.CodeTerminating, "Wait until the deletion is over."
@@ -83,8 +92,8 @@ func validation(err error, s *schema.Schema, sent object.Object) []Finding {
 		if strings.Contains(cause.Message, "some validation rules were not checked") && len(cluster.Causes(err)) > 1 {
 			continue
 		}
-		f := Finding{Code: plan.CodeInvalid, Path: locate(cause.Field, cause.Message, s, sent), Message: clip(cause.Message)}
-		if kinds.SaysImmutable(cause.Message) {
+		f := Finding{Code: plan.CodeInvalid, Path: locate(cause.Field, cause.Message, s, sent), Message: clip(cause.Message, sent)}
+		if kinds.SaysImmutable(detail(cause.Message)) {
 			f.Code = plan.CodeImmutable
 		}
 		if len(f.Path) > 0 {
@@ -95,6 +104,16 @@ func validation(err error, s *schema.Schema, sent object.Object) []Finding {
 		}
 	}
 	return findings
+}
+
+// detail returns a validation error without the value that it quotes, whose words are the user's.
+func detail(message string) string {
+	_, rest, _ := strings.Cut(message, ": ")
+	decoder := json.NewDecoder(strings.NewReader(rest))
+	if decoder.Decode(new(json.RawMessage)) != nil {
+		return message
+	}
+	return rest[decoder.InputOffset():]
 }
 
 var offendingValue = regexp.MustCompile(`^(?:Invalid|Unsupported) value: ("(?:[^"\\]|\\.)*")`)
@@ -128,10 +147,10 @@ func locate(field, message string, s *schema.Schema, sent object.Object) fieldpa
 }
 
 // clip shortens a message in the middle, where the server prints whole structs.
-// It cuts between words, so that no part of a value is left for a mask to miss.
-func clip(text string) string {
+// One about a Secret stays whole, as a mask would miss the part of a value.
+func clip(text string, sent object.Object) string {
 	const head, tail = 300, 500
-	if len(text) <= head+tail {
+	if len(text) <= head+tail || object.GroupKind(object.RefOf(sent)) == kinds.Secret {
 		return text
 	}
 	end := text[len(text)-tail:]

@@ -2,13 +2,14 @@
 package secret
 
 import (
+	"cmp"
 	"encoding/base64"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -104,32 +105,68 @@ func Scrub(message string, secrets ...object.Object) string {
 		_ = json.Unmarshal([]byte(object.Annotation(s, object.LastApplied)), &recorded) // absent more often than not
 		for _, data := range []any{s["data"], s["stringData"], recorded["data"], recorded["stringData"]} {
 			for _, v := range object.Get[object.Object](data) {
-				text := object.Get[string](v)
-				decoded, _ := base64.StdEncoding.DecodeString(text)
-				for _, value := range []string{text, string(decoded), strings.TrimSpace(string(decoded))} {
-					spellings = append(spellings, value, unwrapped(strconv.Quote(value)), unwrapped(object.JSON(value)))
-				}
+				spellings = append(spellings, spell(object.Get[string](v))...)
 			}
 		}
 	}
-	slices.SortFunc(spellings, func(a, b string) int { return len(b) - len(a) })
-	for _, spelling := range spellings {
-		message = replaceValue(message, spelling)
+	slices.SortFunc(spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	// What is hidden already is left alone, even if a value is a part of the mask.
+	parts := []string{message}
+	for _, spelling := range slices.Compact(spellings) {
+		var finer []string
+		for _, part := range parts {
+			finer = append(finer, splitAt(part, spelling)...)
+		}
+		parts = finer
 	}
-	return message
+	return strings.Join(parts, Hidden)
+}
+
+// short is the length below which a value could be a part of any word.
+const short = 6
+
+// spell returns the ways in which a message may quote a value that is given in base64 or plain:
+// whole, trimmed or by the line, and each of those bare or escaped.
+func spell(text string) []string {
+	values := []string{text}
+	spellings := []string{base64.StdEncoding.EncodeToString([]byte(text))}
+	if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
+		values = append(values, string(decoded))
+		spellings = append(spellings, fmt.Sprint(decoded))
+	}
+	for _, value := range slices.Clone(values) {
+		values = append(values, strings.TrimSpace(value))
+		for line := range strings.Lines(value) {
+			if line = strings.TrimSpace(line); len(line) >= short {
+				values = append(values, line)
+			}
+		}
+	}
+	for _, value := range values {
+		forHTML, _ := json.Marshal(value) // a string always encodes
+		spellings = append(spellings, value, unwrapped(strconv.Quote(value)), unwrapped(object.JSON(value)), unwrapped(string(forHTML)))
+	}
+	return slices.DeleteFunc(spellings, func(s string) bool { return s == "" || s == "[]" })
 }
 
 func unwrapped(quoted string) string { return quoted[1 : len(quoted)-1] }
 
-// replaceValue hides a short value only where it stands as a word: hiding every "a" would give it away.
-func replaceValue(message, value string) string {
-	const short = 6
-	if value == "" {
-		return message
+// splitAt cuts a value out of a message. A short one goes only where it stands as a word: hiding every "a" would give it away.
+func splitAt(message, value string) []string {
+	pieces := strings.Split(message, value)
+	if len(value) >= short || len(pieces) == 1 {
+		return pieces
 	}
-	if len(value) >= short || !utf8.ValidString(value) {
-		return strings.ReplaceAll(message, value, Hidden)
+	parts, end := []string{pieces[0]}, len(pieces[0])
+	for _, piece := range pieces[1:] {
+		if wordEnd.MatchString(message[max(end-1, 0):end]) || wordStart.MatchString(message[end+len(value):]) {
+			parts[len(parts)-1] += value + piece
+		} else {
+			parts = append(parts, piece)
+		}
+		end += len(value) + len(piece)
 	}
-	word := regexp.MustCompile(`(^|[^\w.-])` + regexp.QuoteMeta(value) + `($|[^\w-])`)
-	return word.ReplaceAllString(message, "${1}"+Hidden+"${2}")
+	return parts
 }
+
+var wordEnd, wordStart = regexp.MustCompile(`[\w.-]$`), regexp.MustCompile(`^[\w-]`)
