@@ -54,8 +54,8 @@ func (a *app) addFlags(root *cobra.Command) {
 // restConfig returns the connection that the flags and the kubeconfig describe, or the pod's own.
 func (a *app) restConfig() (*rest.Config, error) {
 	config, err := a.kube.ToRawKubeConfigLoader().ClientConfig()
-	// With no kubeconfig at all, kubectl's flags fall back on a port of this machine.
-	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *a.kube.APIServer == "" && !a.hasKubeconfig() {
+	// Where nothing names a server, kubectl's flags fall back on a port of this machine.
+	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *a.kube.APIServer == "" && !a.namesServer(config.Host) {
 		return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig, or plan without a cluster with --sandbox or --from")
 	}
 	if err != nil {
@@ -69,9 +69,17 @@ func (a *app) restConfig() (*rest.Config, error) {
 	return config, nil
 }
 
-func (a *app) hasKubeconfig() bool {
+func (a *app) namesServer(server string) bool {
 	raw, err := a.kube.ToRawKubeConfigLoader().RawConfig()
-	return err == nil && (raw.CurrentContext != "" || *a.kube.Context != "")
+	if err != nil {
+		return false
+	}
+	for _, cluster := range raw.Clusters {
+		if cluster.Server == server {
+			return true
+		}
+	}
+	return false
 }
 
 // client returns a client for the configured cluster.
