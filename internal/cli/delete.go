@@ -53,11 +53,25 @@ func newDeleteCommand(a *app) *cobra.Command {
 	write.add(cmd)
 	flags := cmd.Flags()
 	addChoice(cmd, &cascade, "cascade", "", "What becomes of dependents", "background", "foreground", "orphan")
-	flags.BoolVar(&dryRun, "dry-run", false, "Show the plan, and delete nothing")
+	flags.BoolFunc("dry-run", "Show the plan, and delete nothing", func(word string) (err error) {
+		dryRun, err = isDryRun(word)
+		return err
+	})
 	flags.BoolVar(&view.full, "full", false, "List every object that goes with another")
 	flags.BoolVar(&deletion.DeleteContents, "delete-contents", false, "Allow deleting a Namespace or a CRD that still holds objects")
 	flags.BoolVar(&deletion.IgnoreNotFound, "ignore-not-found", false, "Go on if an object does not exist")
 	return cmd
+}
+
+// isDryRun takes kubectl's words too. Admission is asked either way.
+func isDryRun(word string) (bool, error) {
+	switch word {
+	case "true", "server", "client":
+		return true, nil
+	case "false", "none":
+		return false, nil
+	}
+	return false, errors.New("pass it with no value")
 }
 
 // pairs turns kubectl's other form, KIND NAME..., into KIND/NAME pairs.
