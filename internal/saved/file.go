@@ -116,12 +116,13 @@ func Write(path string, p *Plan) error {
 }
 
 func (p *Plan) mayOverwrite(path string) error {
-	target, err := os.Stat(path)
+	// Renaming would put the plan in place of a link itself, such as /dev/stdout.
+	target, err := os.Lstat(path)
 	if err != nil {
 		return nil //nolint:nilerr // there is nothing to lose, and the write reports any other fault
 	}
 	if !target.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
+		return fmt.Errorf("%s is a link, a folder or a device; name a plain file", path)
 	}
 	for _, f := range p.Files {
 		if input, err := os.Stat(f.Name); err == nil && os.SameFile(input, target) {
