@@ -1,19 +1,13 @@
 package cluster
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"golang.org/x/sync/errgroup"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kschema "k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
 
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/plan"
@@ -59,71 +53,6 @@ type Catalog struct {
 	resources []Resource
 	broken    []kschema.GroupVersion
 	openAPI   map[string]string
-}
-
-// Discover asks what the server offers. It is never cached, so that no plan rests on a stale answer.
-// A broken API group is recorded, and fails only what needs it.
-func (r *Reader) Discover(ctx context.Context) (*Catalog, error) {
-	c := &Catalog{}
-	g, ctx := errgroup.WithContext(ctx)
-	g.Go(func() (err error) {
-		c.openAPI, err = r.openAPIIndex(ctx)
-		return err
-	})
-	g.Go(func() error {
-		return retry(ctx, func() error {
-			groups, lists, err := discovery.ServerGroupsAndResourcesWithContext(ctx, r.discovery)
-			failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
-			if err != nil && !partial {
-				return err
-			}
-			for gv := range failed {
-				c.broken = append(c.broken, gv)
-			}
-			slices.SortFunc(c.broken, func(a, b kschema.GroupVersion) int { return strings.Compare(a.String(), b.String()) })
-			c.add(groups, lists)
-			return nil
-		})
-	})
-	if err := g.Wait(); err != nil {
-		return nil, r.Unreachable(err)
-	}
-	return c, nil
-}
-
-// Unreachable explains the failure of a first request.
-func (r *Reader) Unreachable(err error) error {
-	switch {
-	case errors.Is(err, context.Canceled):
-		return err
-	case apierrors.IsUnauthorized(err), apierrors.IsForbidden(err):
-		return fmt.Errorf("the cluster at %s does not accept these credentials: %w; log in again, or pick another --context", r.host, err)
-	}
-	return fmt.Errorf("cannot reach the cluster at %s: %w; check the kubeconfig and its --context", r.host, err)
-}
-
-func (c *Catalog) add(groups []*metav1.APIGroup, lists []*metav1.APIResourceList) {
-	byVersion := map[string][]metav1.APIResource{}
-	for _, list := range lists {
-		byVersion[list.GroupVersion] = list.APIResources
-	}
-	for _, group := range groups {
-		others := slices.DeleteFunc(slices.Clone(group.Versions), func(v metav1.GroupVersionForDiscovery) bool { return v == group.PreferredVersion })
-		for _, version := range append([]metav1.GroupVersionForDiscovery{group.PreferredVersion}, others...) {
-			served := byVersion[version.GroupVersion]
-			for _, api := range served {
-				if strings.Contains(api.Name, "/") {
-					continue
-				}
-				c.resources = append(c.resources, Resource{
-					GroupVersionKind: kschema.GroupVersionKind{Group: group.Name, Version: version.Version, Kind: api.Kind},
-					Plural:           api.Name, Namespaced: api.Namespaced, Verbs: api.Verbs,
-					Aliases:   append([]string{api.SingularName}, api.ShortNames...),
-					HasStatus: slices.ContainsFunc(served, func(sub metav1.APIResource) bool { return sub.Name == api.Name+"/status" }),
-				})
-			}
-		}
-	}
 }
 
 // ErrUnavailable marks an error about an API group that is registered but does not answer.
@@ -202,17 +131,3 @@ func (c *Catalog) Group(gk kschema.GroupKind) (Resource, bool) {
 
 // Broken lists the API group versions that are registered but do not answer.
 func (c *Catalog) Broken() []kschema.GroupVersion { return c.broken }
-
-// Release returns the server's Kubernetes release, such as "1.34".
-func (r *Reader) Release(ctx context.Context) (string, error) {
-	a, err := r.do(ctx, func() *rest.Request { return r.rest.Get().AbsPath("/version") })
-	if err != nil {
-		return "", err
-	}
-	info, err := a.object()
-	major, minor := object.Get[string](info, "major"), object.Get[string](info, "minor")
-	if emulated := object.Get[string](info, "emulationMinor"); emulated != "" {
-		minor = emulated
-	}
-	return major + "." + strings.TrimSuffix(minor, "+"), err
-}
