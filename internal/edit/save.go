@@ -50,7 +50,14 @@ func Preview(ctx context.Context, r *cluster.Reader, request Request) (Outcome, 
 
 // Save merges the text with the newest object, and writes the result on condition that it is still the newest.
 func Save(ctx context.Context, c *cluster.Cluster, request Request) (Outcome, error) {
-	return (&session{Request: request, reader: c.Reader, send: c.Write, checkedBy: plan.ByCluster}).run(ctx)
+	// A write that has begun is finished, so that an interrupt does not leave its outcome unknown.
+	write := func(ctx context.Context, q cluster.Request) (cluster.Reply, error) {
+		if err := ctx.Err(); err != nil {
+			return cluster.Reply{}, err
+		}
+		return c.Write(context.WithoutCancel(ctx), q)
+	}
+	return (&session{Request: request, reader: c.Reader, send: write, checkedBy: plan.ByCluster}).run(ctx)
 }
 
 // session is one preview or save. The two differ in send alone.

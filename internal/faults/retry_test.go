@@ -90,3 +90,30 @@ func TestAnInterruptEndsTheBackOffOfARead(t *testing.T) {
 		t.Errorf("%d tries, and the error %v", tries, err)
 	}
 }
+
+func TestAnInterruptLetsTheWriteInFlightFinish(t *testing.T) {
+	f := newFixture(t)
+	interruptedAtTheWrite := func() context.Context {
+		ctx, cancel := context.WithCancel(t.Context())
+		t.Cleanup(cancel)
+		f.intercept(func(r *http.Request) *http.Response {
+			if isWrite(r) {
+				cancel()
+			}
+			return nil
+		})
+		return ctx
+	}
+	proposal := f.plan(belay.PlanOptions{}, f.configMap("one"), workload("Deployment", f.ns, "web", "a", ""))
+	report, err := f.belay.Apply(interruptedAtTheWrite(), proposal, f.options)
+	if !errors.Is(err, context.Canceled) || report.Results[0].State != plan.Done || report.Results[1].State != plan.NotStarted {
+		t.Fatalf("an apply gives %v: %s", err, object.JSON(report))
+	}
+
+	e, err := f.belay.Open(t.Context(), "configmap", "", "one", belay.OpenOptions{})
+	must(t, err)
+	e.Text = strings.Replace(e.Text, "key: value", "key: edited", 1)
+	if result, err := f.belay.Save(interruptedAtTheWrite(), e); result.State != plan.Done {
+		t.Errorf("an edit is %s: %v", result.State, err)
+	}
+}
