@@ -23,8 +23,11 @@ func (e *execution) recheck(ctx context.Context, tasks []*task) {
 	if e.halted(ctx) {
 		return
 	}
-	for t, err := range e.objections(ctx, tasks) {
-		if err != nil && ctx.Err() == nil {
+	objections, said := e.objections(ctx, tasks), map[string]bool{}
+	for _, t := range tasks {
+		// A look that failed is the same objection to every task, and is reported once.
+		if err := objections[t]; err != nil && ctx.Err() == nil && !said[err.Error()] {
+			said[err.Error()] = true
 			e.fail(t, err)
 		}
 	}

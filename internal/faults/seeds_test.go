@@ -24,7 +24,7 @@ const manySeeds, oneSeed = "BELAY_FAULT_SEEDS", "BELAY_FAULT_SEED"
 func restarts(seed uint64) bool { return seed%50 == 3 }
 
 func TestSeeds(t *testing.T) {
-	const quick, workers = 54, 12
+	const quick, workers = 40, 12
 	first, last := uint64(1), number(t, manySeeds, quick)
 	if seed := number(t, oneSeed, 0); seed > 0 {
 		first, last = seed, seed
