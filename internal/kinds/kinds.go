@@ -146,7 +146,8 @@ func Protected(o object.Object) bool { return object.Label(o, ProtectLabel) == "
 
 // immutability lists how the server's validation words a refusal to change a field in place.
 var immutability = []string{
-	"immutable", "failed rule: self == oldSelf", "may not be updated", "cannot be changed", "cannot be modified", "cannot be updated",
+	"is immutable", "are immutable", ": immutable", "failed rule: self == oldSelf", "may not be updated",
+	"cannot be changed", "cannot be modified", "cannot be updated",
 	"updates to driverName are forbidden", "may not change once set", "cannot change roleRef", "may not be changed in an update",
 	"updates to statefulset spec for fields other than", "pod updates may not change fields other than",
 	"pod updates may not add or remove containers", "updates to parameters are forbidden",

@@ -110,7 +110,7 @@ func (a Applier) clientSideFields(live, recorded object.Object) (all, unchanged 
 	all, unchanged = smd.NewSet(smd.Path(lastApplied)), smd.NewSet()
 	walk(a.Kind.Root, nil, object.Content(recorded, true), func(path fieldpath.Path, v any, leaf bool) bool {
 		stored, present := path.Get(live)
-		if isIdentity(path) || v == nil || !present {
+		if isIdentity(path) || !present || v == nil && (stored != nil || !a.Kind.Custom) {
 			return false
 		}
 		// kubectl records an empty annotations map that the manifest never had.

@@ -39,19 +39,21 @@ func walk(s *schema.Schema, path fieldpath.Path, v any, visit func(path fieldpat
 func Lookup(s *schema.Schema, root any, path fieldpath.Path) (any, bool) {
 	for _, e := range path {
 		step := fieldpath.Path{e}
-		if items, ok := root.([]any); ok && e.Key != nil && !s.Atomic(root) {
-			i := slices.IndexFunc(items, func(item any) bool {
-				key, _ := s.Identify(item)
-				return key.Equals(e)
-			})
-			if i < 0 {
-				return nil, false
+		named := func(item any) bool {
+			key, _ := s.Identify(item)
+			return key.Equals(e)
+		}
+		child, ok := step.Get(root)
+		if ok && e.Key != nil && !s.Atomic(root) && !named(child) {
+			child, ok = nil, false
+			if i := slices.IndexFunc(object.Get[[]any](root), named); i >= 0 {
+				child, ok = object.Get[[]any](root)[i], true
 			}
-			root = items[i]
-		} else if root, ok = step.Get(root); !ok {
+		}
+		if !ok {
 			return nil, false
 		}
-		s = s.At(step)
+		root, s = child, s.At(step)
 	}
 	return root, true
 }

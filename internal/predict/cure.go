@@ -28,6 +28,9 @@ type search struct {
 func (u *update) cure(ctx context.Context, failed *attempt) (*attempt, error) {
 	s := &search{update: u, ctx: ctx, from: failed, budget: 48}
 	unowned, foreign := s.suspects()
+	if refusal.Count(failed.findings, plan.CodeInvalid) == 0 {
+		foreign = nil // a webhook may be upholding another writer's field, such as a lock
+	}
 	for _, suspects := range [][]fieldpath.Path{unowned, slices.Concat(unowned, foreign)} {
 		if best := s.among(suspects); best != nil {
 			return best, s.err

@@ -67,9 +67,12 @@ func (e *explanation) misaligned(path fieldpath.Path) bool {
 // inStandIn reports whether the path lies inside an item that the server adds to a list without
 // names. A change there means that the item stands where an old one did, which the file may have removed.
 func (e *explanation) inStandIn(path fieldpath.Path) bool {
-	return slices.ContainsFunc(e.extras, func(extra fieldpath.Path) bool {
-		return isIndex(extra[len(extra)-1]) && len(extra) < len(path) && path.Within(extra)
-	})
+	for i, step := range path.Parent() {
+		if isIndex(step) && path[:i+1].WithinAny(e.extras) && path[:i].In(e.before) {
+			return e.update != nil && e.update.mayBeMine(path[:i])
+		}
+	}
+	return false
 }
 
 func isIndex(e fieldpath.Element) bool { return e.Index != nil }

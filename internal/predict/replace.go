@@ -46,7 +46,16 @@ func (u *update) replace(ctx context.Context, step *Step, a *attempt) error {
 	if step.Write, step.Restate, err = u.creation(u.it, file); err != nil {
 		return err
 	}
-	after, err := u.afresh(ctx, u.it, portable)
+	successor := func() (object.Object, error) {
+		after, err := u.afresh(ctx, u.it, portable)
+		for _, path := range u.pinned(file) {
+			if after != nil {
+				after = copyValue(path, file, after)
+			}
+		}
+		return after, err
+	}
+	after, err := successor()
 	if err != nil {
 		return err
 	}
@@ -54,24 +63,25 @@ func (u *update) replace(ctx context.Context, step *Step, a *attempt) error {
 		after = file
 		step.warn(plan.CodeUnchecked, nil, "The server's defaults for the new object are not shown: it refused a dry run under another name.", "")
 	}
-	for _, path := range u.pinned(file) {
-		after = copyValue(path, file, after)
-	}
 	step.Action, step.After = plan.Replace, after
 	e := explanation{step: step, before: u.live, file: file, update: u}
 	e.explain()
 	e.checkStored()
 	step.RestartsPods = rule.RollsPods && !rule.OrphansOnReplace || u.restartsPods(step)
+	u.planRemoval(ctx, step)
+	return u.compareAgain(step, successor)
+}
 
+// planRemoval records what goes with the old object.
+func (u *update) planRemoval(ctx context.Context, step *Step) {
 	options := removal.Options{Propagation: metav1.DeletePropagationBackground}
-	if rule.OrphansOnReplace {
+	if u.it.Rule().OrphansOnReplace {
 		options.Propagation = metav1.DeletePropagationOrphan
 	}
 	for _, it := range u.Input {
 		options.Staying = append(options.Staying, it.Ref)
 	}
 	step.SetRemoval(removal.Plan(ctx, u.Cluster, u.Catalog, []removal.Target{{Resource: u.it.Resource, Object: u.it.Live}}, options)[0])
-	return nil
 }
 
 // pinned returns the paths at which the file chooses a value that the server would otherwise allocate.

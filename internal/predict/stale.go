@@ -84,27 +84,41 @@ func (u *update) stale(ctx context.Context, a *attempt) ([]fieldpath.Path, error
 	if len(object.ManagedFields(u.it.Live)) == 0 {
 		return nil, nil
 	}
-	unowned := a.merged.Owners.Unowned(u.schema, a.merged.Content)
+	// The file's empty keyed lists have no owner either.
+	unowned := slices.DeleteFunc(a.merged.Owners.Unowned(u.schema, a.merged.Content), func(path fieldpath.Path) bool { return u.has(a.file, path) })
 	freshNew, err := u.fresh(ctx, a.merged.Content, unowned)
 	if freshNew == nil {
 		return nil, err
 	}
-	var suspects []fieldpath.Path
+	var suspects, missing []fieldpath.Path
 	for _, c := range diff.Between(u.schema, a.after, freshNew) {
-		path := ownership.Unit(u.schema, u.live, c.Path)
-		if path.WithinAny(unowned) && path.In(u.live) && !u.untouchable(path) && !path.WithinAny(suspects) {
+		switch path := ownership.Unit(u.schema, u.live, c.Path); {
+		case u.untouchable(path) || path.WithinAny(suspects):
+		case path.WithinAny(unowned) && path.In(u.live):
 			suspects = append(suspects, path)
+		case c.Op == plan.OpAdd:
+			missing = append(missing, path)
 		}
 	}
-	if len(suspects) == 0 {
+	if len(suspects)+len(missing) == 0 {
 		return nil, nil
 	}
 	freshOld, err := u.fresh(ctx, u.live, u.owners.Unowned(u.schema, u.live))
-	return slices.DeleteFunc(suspects, func(path fieldpath.Path) bool {
-		was, _ := path.Get(u.live)
-		derived, ok := path.Get(freshOld)
-		return !ok || !object.Equal(was, derived)
-	}), err
+	// The server fills in some defaults only along with another. That one is cleared, and comes back as it was.
+	for _, path := range unowned {
+		holdsBack := func(m fieldpath.Path) bool { return m.Parent().Equal(path.Parent()) && m.In(u.live) == m.In(freshOld) }
+		if slices.ContainsFunc(missing, holdsBack) && agree(path, u.live, freshNew) && !u.untouchable(path) {
+			suspects = append(suspects, path)
+		}
+	}
+	return slices.DeleteFunc(suspects, func(path fieldpath.Path) bool { return !agree(path, u.live, freshOld) }), err
+}
+
+// agree reports whether two objects both have a value at the path, and the same one.
+func agree(path fieldpath.Path, a, b object.Object) bool {
+	x, inA := path.Get(a)
+	y, inB := path.Get(b)
+	return inA && inB && object.Equal(x, y)
 }
 
 // fresh returns what the server makes of the content without its unowned fields,

@@ -16,8 +16,19 @@ import (
 //
 // Most contributions are the same few defaults, so one that has proved stable is not tested again in this run.
 func (p *Planner) markUnstable(ctx context.Context, step *Step, first verdict) error {
+	return p.compareAgain(step, func() (object.Object, error) {
+		second, err := p.dryRun(ctx, step.Item, first.request, first.after)
+		if second.err != nil {
+			return nil, err
+		}
+		return second.after, err
+	})
+}
+
+// compareAgain marks the changes in which another prediction, unless that is nil, differs from the step's After.
+func (p *Planner) compareAgain(step *Step, again func() (object.Object, error)) error {
 	signature := func(c plan.Change) string { return step.Kind + " " + c.Path + " " + object.JSON(c.After) }
-	inDoubt := slices.ContainsFunc(step.Problems, func(p plan.Problem) bool { return p.Code == plan.CodeRewritten })
+	inDoubt := step.Action == plan.Replace || slices.ContainsFunc(step.Problems, func(p plan.Problem) bool { return p.Code == plan.CodeRewritten })
 	for i, c := range step.Changes {
 		if c.Cause == plan.CauseServer && c.Op != plan.OpRemove && !c.KnownAfterApply {
 			_, stable := p.stable.Load(signature(c))
@@ -28,11 +39,11 @@ func (p *Planner) markUnstable(ctx context.Context, step *Step, first verdict) e
 	if !inDoubt {
 		return nil
 	}
-	second, err := p.dryRun(ctx, step.Item, first.request, first.after)
-	if err != nil || second.err != nil {
+	second, err := again()
+	if err != nil || second == nil {
 		return err
 	}
-	differences := diff.Between(step.Item.Kind.Root, first.after, second.after)
+	differences := diff.Between(step.Item.Kind.Root, step.After, second)
 	for i, c := range step.Changes {
 		path, _ := fieldpath.Parse(c.Path)
 		if slices.ContainsFunc(differences, func(d diff.Change) bool {

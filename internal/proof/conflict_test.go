@@ -1,10 +1,14 @@
 package proof
 
 import (
+	"errors"
 	"testing"
+
+	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/belay-k8s/belay"
 	"github.com/belay-k8s/belay/internal/object"
+	"github.com/belay-k8s/belay/internal/testenv"
 	"github.com/belay-k8s/belay/plan"
 )
 
@@ -54,6 +58,20 @@ func TestOneOfHeldByAnotherWriter(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestLockThatAWebhookUpholdsIsNotTaken(t *testing.T) {
+	t.Parallel()
+	gadget, w := custom(t, `{"type": "object", "properties": {"size": {"type": "integer"}, "locked": {"type": "boolean"}}}`), newWorld(t)
+	w.converge(gadget("size: 1"), plain)
+	w.set(gadget(""), "other", "spec.locked", "true")
+	testenv.Validating(t, w.namespace, "gadgets", []string{"UPDATE"}, func(r *admissionv1.AdmissionRequest) error {
+		if object.Get[bool](w.parse(string(r.Object.Raw)), "spec", "locked") {
+			return errors.New("it is locked")
+		}
+		return nil
+	})
+	w.refused(gadget("size: 2"), take, plan.CodeDenied)
 }
 
 func TestKeep(t *testing.T) {

@@ -79,6 +79,16 @@ func TestSilentStaleDefaults(t *testing.T) {
 	w.is(file, "metadata.generation", "2")
 }
 
+// A StatefulSet's partition is defaulted only when the strategy's type is.
+func TestDefaultHeldBackByAnother(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.converge(withPod("StatefulSet", "updateStrategy: {rollingUpdate: {partition: 1}},", "", ""), plain)
+	file := withPod("StatefulSet", "updateStrategy: {},", "", "")
+	w.converge(file, plain)
+	w.is(file, "spec.updateStrategy.rollingUpdate.partition", "0")
+}
+
 func TestWebhookDefaultInAOneOf(t *testing.T) {
 	const fields = `"properties": {"size": {"type": "integer"}, "note": {"type": "string"}, "disk": {"type": "string"}, "bucket": {"type": "string"}}`
 	const rule = `"x-kubernetes-validations": [{"rule": "!(has(self.disk) && has(self.bucket))"}], `

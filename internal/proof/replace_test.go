@@ -55,6 +55,20 @@ func TestImmutableFields(t *testing.T) {
 	}
 }
 
+func TestReplacementUnderAStampingWebhook(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	testenv.Mutating(t, w.namespace, "configmaps", []string{"CREATE"}, func(r *admissionv1.AdmissionRequest, o map[string]any) {
+		object.Get[object.Object](o, "metadata")["annotations"] = object.Object{"stamp": string(r.UID)}
+	})
+	w.converge(doc("v1", "ConfigMap", "immutable: true, data: {a: b}"), plain)
+	for _, c := range w.converge(doc("v1", "ConfigMap", "immutable: true, data: {a: c}"), replace).Changes {
+		if c.KnownAfterApply != (c.Path == "metadata.annotations.stamp") {
+			t.Errorf("%s is known after apply: %t", c.Path, c.KnownAfterApply)
+		}
+	}
+}
+
 func TestWordsAloneReplaceNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

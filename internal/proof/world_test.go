@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"github.com/belay-k8s/belay"
 	"github.com/belay-k8s/belay/internal/fieldpath"
@@ -43,7 +44,7 @@ func newWorld(t *testing.T) world {
 	t.Helper()
 	w := world{tester: t, namespace: testenv.Namespace(t)}
 	config := testenv.Config(t)
-	config.QPS = -1
+	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
 	var err error
 	w.belay, err = belay.NewClient(config, belay.Options{Namespace: w.namespace, CacheDir: t.TempDir()})
 	w.must(err)
