@@ -38,13 +38,12 @@ test: build
 	BELAY_SANDBOX="$(BIN)/belay-sandbox$(EXE)" $(if $(RACE),CGO_ENABLED=1) go test $(if $(RACE),-race) -timeout 30m ./...
 	go -C sandbox test -vet=off $$(go -C sandbox list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
 	go -C bench test -vet=off $$(go -C bench list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...)
-	@test -z "$$(command -v npm)" || test -n "$${CHROMIUM:-$$(command -v chromium)}" || echo "The browser test was skipped: chromium is not installed."
-	@test -n "$$(command -v npm)" || echo "The browser test was skipped: npm is not installed."
+	@command -v npm >/dev/null && command -v "$${CHROMIUM:-chromium}" >/dev/null || echo "The browser test was skipped: it needs npm and chromium."
 
 # The other two modules get go vet's checks through golangci-lint.
 lint: $(WEB)/node_modules/.package-lock.json
 	go vet ./...
-	for module in . sandbox bench; do (cd $$module && "$(GOLANGCI_LINT)" run ./...) || exit; done
+	status=0; for module in . sandbox bench; do (cd $$module && "$(GOLANGCI_LINT)" run ./...) || status=1; done; exit $$status
 	npm --prefix $(WEB) run --silent lint
 	npm --prefix $(WEB) run --silent typecheck
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -56,7 +57,7 @@ func (a *app) restConfig() (*rest.Config, error) {
 	config, err := a.kube.ToRawKubeConfigLoader().ClientConfig()
 	// Where nothing names a server, kubectl's flags fall back on a port of this machine.
 	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == "http://localhost:8080" && *a.kube.APIServer == "" && !a.namesServer(config.Host) {
-		return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig, or plan without a cluster with --sandbox or --from")
+		return nil, errors.New("no cluster is configured: set KUBECONFIG or pass --kubeconfig; only plan and diff can do without, with --sandbox or --from")
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the kubeconfig is not usable: %w", err)
@@ -109,4 +110,10 @@ func (a *app) namespace() string {
 		return namespace
 	}
 	return "default"
+}
+
+// clusterLabel names the cluster as the user chose it.
+func (a *app) clusterLabel() string {
+	raw, _ := a.kube.ToRawKubeConfigLoader().RawConfig() // a pod has no kubeconfig
+	return cmp.Or(*a.kube.APIServer, *a.kube.ClusterName, *a.kube.Context, raw.CurrentContext, "this cluster")
 }

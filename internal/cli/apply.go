@@ -81,7 +81,7 @@ func (f *writeFlags) carryOut(ctx context.Context, a *app, client *belay.Client,
 		err = render.Problems(a.stderr, p, a.view(a.stderr))
 	}
 	if err == nil && asks {
-		err = a.confirm(ctx, fmt.Sprintf("%s to %s?", question, a.target()))
+		err = a.confirm(ctx, fmt.Sprintf("%s to %s?", question, a.clusterLabel()))
 	}
 	if err != nil {
 		return err
@@ -99,18 +99,4 @@ func (f *writeFlags) carryOut(ctx context.Context, a *app, client *belay.Client,
 		return &exitError{statusUnfinished, failure}
 	}
 	return errors.Join(failure, err)
-}
-
-// target names the cluster in a question.
-func (a *app) target() string {
-	raw, err := a.kube.ToRawKubeConfigLoader().RawConfig()
-	switch {
-	case *a.kube.APIServer != "":
-		return *a.kube.APIServer
-	case *a.kube.Context != "":
-		return *a.kube.Context
-	case err == nil && raw.CurrentContext != "":
-		return raw.CurrentContext
-	}
-	return "the cluster"
 }

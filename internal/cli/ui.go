@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -38,10 +37,4 @@ The address holds a token: whoever has it can act with your credentials while th
 	}
 	cmd.Flags().Uint16Var(&port, "port", 0, "Port on 127.0.0.1; 0 picks a free one")
 	return cmd
-}
-
-// clusterLabel names the cluster as the user chose it.
-func (a *app) clusterLabel() string {
-	raw, _ := a.kube.ToRawKubeConfigLoader().RawConfig() // a pod has no kubeconfig
-	return cmp.Or(*a.kube.APIServer, *a.kube.ClusterName, *a.kube.Context, raw.CurrentContext, "this cluster")
 }
