@@ -138,3 +138,38 @@ func repeatedLists(s *schema.Schema, content object.Object) []fieldpath.Path {
 func RepeatsKeys(s *schema.Schema, content object.Object) bool {
 	return len(repeatedLists(s, content)) > 0
 }
+
+// WithoutBlankKeys returns the file without the key fields that it leaves empty and a built-in kind defaults.
+// Apply would take a port whose protocol is "" for another than the stored TCP one, and add it again each time.
+func (a Applier) WithoutBlankKeys(file object.Object) object.Object {
+	if a.Kind.Custom {
+		return file
+	}
+	for _, path := range blankKeys(a.Kind.Root, file) {
+		file = path.Without(file)
+	}
+	return file
+}
+
+// blankKeys builds paths only for what it finds, as every create and update passes here.
+func blankKeys(s *schema.Schema, v any) (found []fieldpath.Path) {
+	if s == nil || s.Atomic(v) {
+		return nil
+	}
+	for name, child := range object.Get[object.Object](v) {
+		for _, path := range blankKeys(s.Field(name), child) {
+			found = append(found, slices.Insert(path, 0, fieldpath.Field(name)))
+		}
+	}
+	for i, item := range object.Get[[]any](v) {
+		for _, path := range blankKeys(s.Item(), item) {
+			found = append(found, slices.Insert(path, 0, fieldpath.Index(i)))
+		}
+		for _, key := range s.Keys {
+			if field := s.Item().Field(key); object.Get[any](item, key) == "" && field != nil && !object.IsZero(field.Default) {
+				found = append(found, fieldpath.Path{fieldpath.Index(i), fieldpath.Field(key)})
+			}
+		}
+	}
+	return found
+}

@@ -37,6 +37,7 @@ func (p *Planner) create(ctx context.Context, it *input.Item) (*Step, error) {
 
 // creation returns the request that creates the object from file, and the ownership to restate after it, if any.
 func (p *Planner) creation(it *input.Item, file object.Object) (cluster.Request, ownership.Owners, error) {
+	file = p.applier(it).WithoutBlankKeys(file)
 	request := cluster.Request{Verb: cluster.Apply, Resource: it.Resource, Manager: p.Policy.Manager, Content: file}
 	// An aggregated API need not take the precondition that makes an apply create-only.
 	if !ownership.RepeatsKeys(it.Kind.Root, file) && cluster.HonoursDryRun(it.Resource, it.Kind) {

@@ -113,7 +113,7 @@ func (u *update) try(ctx context.Context, file object.Object, cleared []fieldpat
 func (p *Planner) update(ctx context.Context, it *input.Item) (*Step, error) {
 	u := p.newUpdate(it)
 	keep, _ := p.keepPaths(it) // Shortcut has refused an annotation that cannot be read
-	file := u.withKept(it.File, keep)
+	file := u.withKept(u.applier.WithoutBlankKeys(it.File), keep)
 	notes := &Step{Item: it}
 	u.spareAutoscaled(ctx, file, notes)
 
