@@ -11,6 +11,8 @@ linters:
     presets:
       - std-error-handling
   settings:
+    staticcheck:
+      checks: [all, -QF*] # QF are an editor's optional rewrites, not faults
     revive:
       rules:
         - name: exported
