@@ -33,7 +33,7 @@ func (s *session) explain(live, sent object.Object, reply cluster.Reply, checked
 		}
 		o.Action, o.Changes = plan.Update, append(o.Changes, change)
 	}
-	o.RestartsPods = kinds.Of(s.Kind.GroupKind()).RollsPods && rolls(o.Before, o.After)
+	o.RestartsPods = kinds.Of(s.Kind.GroupKind()).Restarts(o.Before, o.After)
 	o.Problems = append(o.Problems, s.departures(asked, diff.Between(root, sent, o.After))...)
 	o.Problems = append(o.Problems, refusal.Warnings(reply)...)
 	return o
@@ -51,12 +51,6 @@ func (s *session) objections(err error, sent object.Object) []plan.Problem {
 		problems = append(problems, problem)
 	}
 	return problems
-}
-
-// rolls reports whether a workload's template changes while its controller acts on that.
-func rolls(before, after object.Object) bool {
-	return !object.Equal(object.Get[any](before, "spec", "template"), object.Get[any](after, "spec", "template")) &&
-		object.Get[string](after, "spec", "updateStrategy", "type") != "OnDelete" && !object.Get[bool](after, "spec", "paused")
 }
 
 // sets reports whether a change decides the value at a path, or a part of it.

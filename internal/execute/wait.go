@@ -12,6 +12,7 @@ import (
 
 	"github.com/belay-k8s/belay/internal/cluster"
 	"github.com/belay-k8s/belay/internal/input"
+	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/removal"
 	"github.com/belay-k8s/belay/plan"
@@ -98,11 +99,8 @@ func (e *execution) awaitServed(ctx context.Context, t *task) {
 	needed := slices.ContainsFunc(e.tasks, func(other *task) bool {
 		return other.Item != nil && other.Item.Definition == t.Item && other.Writes()
 	})
-	patience, obstacle := 5*time.Second, "It is written, but the server does not serve it yet."
-	if needed {
-		patience = time.Minute
-	}
-	e.poll(ctx, "waiting", []*task{t}, time.Now().Add(patience), func(_ *task, live object.Object) bool {
+	obstacle := "It is written, but the server does not serve it yet."
+	e.poll(ctx, "waiting", []*task{t}, time.Now().Add(time.Minute), func(_ *task, live object.Object) bool {
 		for _, condition := range object.Get[[]any](live, "status", "conditions") {
 			switch state := object.Get[string](condition, "type") + "=" + object.Get[string](condition, "status"); {
 			case state == "Established=True":
@@ -139,7 +137,7 @@ func (e *execution) awaitReady(ctx context.Context) {
 			t.result.Message = "It was deleted after it was applied."
 			return true
 		}
-		result, err := status.Compute(&unstructured.Unstructured{Object: live})
+		result, err := readiness(live)
 		switch {
 		case err != nil:
 			t.result.Message = fmt.Sprintf("Its status cannot be understood: %v.", err)
@@ -154,4 +152,21 @@ func (e *execution) awaitReady(ctx context.Context) {
 	if slices.ContainsFunc(tasks, func(t *task) bool { return t.result.State == plan.Pending }) {
 		e.stopped.Store(true)
 	}
+}
+
+// readiness is kstatus's verdict. That overlooks an Available condition, which is all that an APIService has.
+func readiness(live object.Object) (*status.Result, error) {
+	result, err := status.Compute(&unstructured.Unstructured{Object: live})
+	if err != nil || result.Status != status.CurrentStatus || object.GroupKind(object.RefOf(live)) != kinds.APIService {
+		return result, err
+	}
+	result = &status.Result{Status: status.InProgressStatus, Message: "It has not been probed yet"}
+	for _, condition := range object.Get[[]any](live, "status", "conditions") {
+		if object.Get[string](condition, "type") == "Available" {
+			if result.Message = object.Get[string](condition, "message"); object.Get[string](condition, "status") == "True" {
+				result.Status = status.CurrentStatus
+			}
+		}
+	}
+	return result, nil
 }

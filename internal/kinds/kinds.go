@@ -13,7 +13,7 @@ import (
 	"github.com/belay-k8s/belay/plan"
 )
 
-// ProtectLabel, set to "true", keeps an object from being deleted.
+// ProtectLabel keeps an object from being deleted while it is "true".
 const ProtectLabel = "belay.dev/protect"
 
 // Kinds that the engine refers to by name.
@@ -22,6 +22,7 @@ var (
 	Secret     = kind("Secret")
 	ConfigMap  = kind("ConfigMap")
 	CRD        = kind("CustomResourceDefinition.apiextensions.k8s.io")
+	APIService = kind("APIService.apiregistration.k8s.io")
 	Autoscaler = kind("HorizontalPodAutoscaler.autoscaling")
 )
 
@@ -60,6 +61,8 @@ type Rule struct {
 	Builtin string
 	// ShapesAdmission: the server consults these objects when it admits others.
 	ShapesAdmission bool
+	// Refusals are words of the refusals that such an object causes, and that a change to it may lift.
+	Refusals []string
 	// Policy objects refer to others of their family and may name a kind for parameters.
 	Policy bool
 	// Webhook objects make the server call out, which a sandbox never does.
@@ -72,14 +75,14 @@ const (
 )
 
 var rules = map[schema.GroupKind]Rule{
-	Namespace: {Stage: Foundation, Irreplaceable: true, ShapesAdmission: true, Allocated: paths("spec.finalizers")},
+	Namespace: {Stage: Foundation, Irreplaceable: true, ShapesAdmission: true, Allocated: paths("spec.finalizers"), Refusals: []string{"violates PodSecurity"}},
 	CRD:       {Stage: Foundation, Irreplaceable: true},
 
 	Secret:                                  {Stage: Referent},
 	ConfigMap:                               {Stage: Referent, Builtin: "kube-root-ca.crt"},
 	kind("ServiceAccount"):                  {Stage: Referent, Builtin: "default"},
-	kind("LimitRange"):                      {Stage: Referent, ShapesAdmission: true},
-	kind("ResourceQuota"):                   {Stage: Referent},
+	kind("LimitRange"):                      {Stage: Referent, ShapesAdmission: true, Refusals: []string{" usage per ", " ratio per "}},
+	kind("ResourceQuota"):                   {Stage: Referent, Refusals: []string{"exceeded quota: ", "failed quota: "}},
 	kind("PersistentVolume"):                {Stage: Referent, Irreplaceable: true},
 	kind("PriorityClass.scheduling.k8s.io"): {Stage: Referent, ShapesAdmission: true},
 	kind("RuntimeClass.node.k8s.io"):        {Stage: Referent, ShapesAdmission: true},
@@ -99,8 +102,9 @@ var rules = map[schema.GroupKind]Rule{
 		spec.template.metadata.labels.controller-uid spec.template.metadata.labels["batch.kubernetes.io/controller-uid"]
 		metadata.labels.controller-uid metadata.labels["batch.kubernetes.io/controller-uid"]`)},
 	kind("Deployment.apps"):  {RollsPods: true},
-	kind("DaemonSet.apps"):   {RollsPods: true},
 	kind("StatefulSet.apps"): {RollsPods: true, OrphansOnReplace: true},
+	// The server counts a DaemonSet's templates in an annotation.
+	kind("DaemonSet.apps"): {RollsPods: true, Allocated: paths(`metadata.annotations["deprecated.daemonset.template.generation"]`)},
 
 	kind("Pod"):                            {DerivedIfOwned: true},
 	kind("ReplicaSet.apps"):                {DerivedIfOwned: true},
@@ -117,7 +121,7 @@ var rules = map[schema.GroupKind]Rule{
 	kind("MutatingAdmissionPolicyBinding" + admission):   {Stage: Interceptor, ShapesAdmission: true, Policy: true},
 	kind("ValidatingWebhookConfiguration" + admission):   {Stage: Interceptor, Webhook: true},
 	kind("MutatingWebhookConfiguration" + admission):     {Stage: Interceptor, Webhook: true},
-	kind("APIService.apiregistration.k8s.io"):            {Stage: Interceptor},
+	APIService: {Stage: Interceptor},
 }
 
 // Of returns the rule for a kind, which for most is the zero Rule.
@@ -130,6 +134,12 @@ func (r Rule) IsAllocated(path fieldpath.Path) bool {
 			return want == fieldpath.Element{} || want.Equals(got)
 		})
 	})
+}
+
+// Restarts reports whether going from one content to the other makes a controller replace the pods.
+func (r Rule) Restarts(before, after object.Object) bool {
+	return r.RollsPods && !object.Equal(object.Get[any](before, "spec", "template"), object.Get[any](after, "spec", "template")) &&
+		object.Get[string](after, "spec", "updateStrategy", "type") != "OnDelete" && !object.Get[bool](after, "spec", "paused")
 }
 
 // Mirrored returns the object that the cluster derives this one from without recording an owner,

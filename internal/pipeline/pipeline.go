@@ -5,8 +5,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 
 	"k8s.io/client-go/rest"
@@ -156,71 +154,3 @@ func split(items []*input.Item, condition func(*input.Item) bool) (yes, no []*in
 }
 
 func isFoundation(it *input.Item) bool { return it.Rule().Stage == kinds.Foundation }
-
-// Against plans the input against a cluster.
-func Against(ctx context.Context, reader *cluster.Reader, request Request) (*Result, error) {
-	r, err := begin(ctx, reader, request)
-	if err != nil {
-		return nil, err
-	}
-	planner := r.planner(reader, r.catalog, plan.ByCluster)
-	foundations, others := split(r.items, isFoundation)
-	r.plan(ctx, planner, foundations)
-
-	waiting, ready := split(others, func(it *input.Item) bool { return r.awaits(it) != nil && planner.Shortcut(it) == nil })
-	var rehearsal sync.WaitGroup
-	if len(waiting) > 0 {
-		rehearsal.Go(func() { r.planWaiting(ctx, planner, waiting) })
-	}
-	r.plan(ctx, planner, ready)
-	rehearsal.Wait()
-	for _, it := range ready {
-		if needed := r.missed(r.step(it.ID())); needed != nil {
-			r.planBySchema(ctx, planner, it, fmt.Sprintf("it needs %s, which is written first", needed.Ref))
-		}
-	}
-	return r.finish(ctx, planner, true)
-}
-
-// awaits returns the step of the Namespace or CRD that must be written before the cluster can judge the item.
-func (r *run) awaits(it *input.Item) *predict.Step {
-	if it.Definition != nil {
-		crd := r.step(it.Definition.ID())
-		if crd.Action != plan.None && (crd.After == nil || !object.Equal(crd.Before["spec"], crd.After["spec"])) {
-			return crd
-		}
-	}
-	if namespace := r.step(namespaceID(it.Ref.Namespace)); namespace != nil && namespace.Action == plan.Create {
-		return namespace
-	}
-	return nil
-}
-
-func namespaceID(name string) object.ID { return object.ID{GroupKind: kinds.Namespace, Name: name} }
-
-// missed returns the new object of an earlier stage for whose absence the server refused the step,
-// as admission does for a Pod's class or account, and authorization for a binding's role.
-func (r *run) missed(step *predict.Step) *predict.Step {
-	for _, p := range step.Problems {
-		if p.Code != plan.CodeDenied && p.Code != plan.CodeNotFound || !strings.Contains(p.Message, "found") {
-			continue
-		}
-		words := strings.FieldsFunc(p.Message, func(r rune) bool { return strings.ContainsRune(`"\ /,`, r) })
-		for _, it := range r.items {
-			earlier := it.Rule().Stage < step.Item.Rule().Stage && (it.Ref.Namespace == "" || it.Ref.Namespace == step.Namespace)
-			if earlier && it.Live == nil && slices.Contains(words, it.Ref.Name) && strings.Contains(strings.ToLower(p.Message), strings.ToLower(it.Ref.Kind)) {
-				return r.step(it.ID())
-			}
-		}
-	}
-	return nil
-}
-
-// planBySchema plans an item that no server can judge yet.
-func (r *run) planBySchema(ctx context.Context, planner *predict.Planner, it *input.Item, why string) {
-	unchecked := *it
-	unchecked.Unchecked = why
-	step := planner.Step(ctx, &unchecked)
-	step.Item, step.Deferred = it, true
-	r.record(step)
-}

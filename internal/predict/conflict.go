@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/belay-k8s/belay/internal/cluster"
 	"github.com/belay-k8s/belay/internal/diff"
@@ -28,6 +29,13 @@ func (u *update) resolve(ctx context.Context, file object.Object) (*attempt, []c
 	a, err := u.prepare(file, nil)
 	if err != nil {
 		return nil, nil, err
+	}
+	// Nearly every change needs the probe for stale defaults, so it travels beside the first dry run.
+	if u.it.Unchecked == "" && !object.Equal(a.merged.Content, u.live) {
+		var probing sync.WaitGroup
+		defer probing.Wait()
+		probe := u.prober(ctx, a)
+		probing.Go(func() { _, _ = probe() }) // converge takes up the result
 	}
 	conflicts, err := u.contested(ctx, a)
 	if err != nil {

@@ -67,7 +67,7 @@ func (u *update) replace(ctx context.Context, step *Step, a *attempt) error {
 	e := explanation{step: step, before: u.live, file: file, update: u}
 	e.explain()
 	e.checkStored()
-	step.RestartsPods = rule.RollsPods && !rule.OrphansOnReplace || u.restartsPods(step)
+	step.RestartsPods = rule.RollsPods && !rule.OrphansOnReplace || rule.Restarts(u.live, step.After)
 	u.planRemoval(ctx, step)
 	return u.compareAgain(step, successor)
 }

@@ -3,6 +3,7 @@ package predict
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/belay-k8s/belay/internal/cluster"
 	"github.com/belay-k8s/belay/internal/diff"
@@ -81,12 +82,8 @@ func (u *update) refresh(ctx context.Context, a *attempt) (*attempt, error) {
 // derive otherwise from the new. One that it would not derive from the old content either
 // has another origin, such as an older server or admission at creation, and stays.
 func (u *update) stale(ctx context.Context, a *attempt) ([]fieldpath.Path, error) {
-	if len(object.ManagedFields(u.it.Live)) == 0 {
-		return nil, nil
-	}
-	// The file's empty keyed lists have no owner either.
-	unowned := slices.DeleteFunc(a.merged.Owners.Unowned(u.schema, a.merged.Content), func(path fieldpath.Path) bool { return u.has(a.file, path) })
-	freshNew, err := u.fresh(ctx, a.merged.Content, unowned)
+	p, err := u.prober(ctx, a)()
+	unowned, freshNew := p.unowned, p.fresh
 	if freshNew == nil {
 		return nil, err
 	}
@@ -112,6 +109,29 @@ func (u *update) stale(ctx context.Context, a *attempt) ([]fieldpath.Path, error
 		}
 	}
 	return slices.DeleteFunc(suspects, func(path fieldpath.Path) bool { return !agree(path, u.live, freshOld) }), err
+}
+
+// probed is the unowned fields of an attempt's merge, and what the server makes of that without them.
+type probed struct {
+	unowned []fieldpath.Path
+	fresh   object.Object
+}
+
+// prober returns the attempt's probe, which is sent once however often it is called.
+func (u *update) prober(ctx context.Context, a *attempt) func() (probed, error) {
+	if a.probe == nil {
+		file, merged := a.file, a.merged
+		a.probe = sync.OnceValues(func() (p probed, err error) {
+			if len(object.ManagedFields(u.it.Live)) == 0 {
+				return p, nil
+			}
+			// The file's empty keyed lists have no owner either.
+			p.unowned = slices.DeleteFunc(merged.Owners.Unowned(u.schema, merged.Content), func(path fieldpath.Path) bool { return u.has(file, path) })
+			p.fresh, err = u.fresh(ctx, merged.Content, p.unowned)
+			return p, err
+		})
+	}
+	return a.probe
 }
 
 // agree reports whether two objects both have a value at the path, and the same one.

@@ -32,7 +32,7 @@ func (p *Planner) compareAgain(step *Step, again func() (object.Object, error)) 
 	for i, c := range step.Changes {
 		if c.Cause == plan.CauseServer && c.Op != plan.OpRemove && !c.KnownAfterApply {
 			_, stable := p.stable.Load(signature(c))
-			inDoubt = inDoubt || !stable
+			inDoubt = inDoubt || !stable && !mirrorsFile(step, c)
 			step.Changes[i].KnownAfterApply = isNow(c.After)
 		}
 	}
@@ -56,6 +56,18 @@ func (p *Planner) compareAgain(step *Step, again func() (object.Object, error)) 
 		}
 	}
 	return nil
+}
+
+// mirrorsFile reports whether the server only copies a string that the file has beside it, as it does a Pod's account.
+func mirrorsFile(step *Step, c plan.Change) bool {
+	text, isText := c.After.(string)
+	siblings, _ := pathOf(c).Parent().Get(step.Item.File)
+	for _, v := range object.Get[object.Object](siblings) {
+		if isText && v == text {
+			return true
+		}
+	}
+	return false
 }
 
 // isNow reports whether v is a timestamp of about this moment, which two dry runs within a second would agree on.

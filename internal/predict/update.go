@@ -70,6 +70,7 @@ type attempt struct {
 	// claimed are the owners that the write starts from.
 	claimed ownership.Owners
 	merged  ownership.Merged
+	probe   func() (probed, error)
 }
 
 // prepare merges the file locally, with the cleared fields claimed and so removed.
@@ -174,7 +175,7 @@ func (u *update) accept(ctx context.Context, step *Step, a *attempt, e explanati
 		}
 	}
 	if slices.ContainsFunc(step.Changes, func(c plan.Change) bool { return !c.KnownAfterApply || c.Cause != plan.CauseServer }) {
-		step.RestartsPods = u.restartsPods(step)
+		step.RestartsPods = u.it.Rule().Restarts(u.live, step.After)
 		return nil
 	}
 	// Where admission stamps every write, one for ownership alone would change content that the plan does not show.
@@ -189,12 +190,6 @@ func (u *update) changesOwnership(a *attempt) bool {
 		after = ownership.Of(a.reply.Object)
 	}
 	return !a.claimed.Equal(u.recorded) || !after.Mine(u.Policy.Manager).Equal(u.recorded.Mine(u.Policy.Manager))
-}
-
-func (u *update) restartsPods(step *Step) bool {
-	template := func(o object.Object) any { return object.Get[any](o, "spec", "template") }
-	return u.it.Rule().RollsPods && !object.Equal(template(u.live), template(step.After)) &&
-		object.Get[string](step.After, "spec", "updateStrategy", "type") != "OnDelete" && !object.Get[bool](step.After, "spec", "paused")
 }
 
 // checkExport refuses an old copy of this very object, which would undo what has happened since.
