@@ -19,9 +19,9 @@ type Cascade string
 
 // The ways to cascade.
 const (
-	Background Cascade = "background" // they go after it; the default
-	Foreground Cascade = "foreground" // they go before it
-	Orphan     Cascade = "orphan"     // they stay
+	CascadeBackground Cascade = "background" // they go after it; the default
+	CascadeForeground Cascade = "foreground" // they go before it
+	CascadeOrphan     Cascade = "orphan"     // they stay
 )
 
 // Deletion says what to delete, and how.
@@ -40,8 +40,8 @@ type Deletion struct {
 // PlanDelete works out what would go, and asks admission with a dry run. Apply carries out the proposal.
 func (c *Client) PlanDelete(ctx context.Context, d Deletion) (*Proposal, error) {
 	propagation, ok := map[Cascade]metav1.DeletionPropagation{
-		"": metav1.DeletePropagationBackground, Background: metav1.DeletePropagationBackground,
-		Foreground: metav1.DeletePropagationForeground, Orphan: metav1.DeletePropagationOrphan,
+		"": metav1.DeletePropagationBackground, CascadeBackground: metav1.DeletePropagationBackground,
+		CascadeForeground: metav1.DeletePropagationForeground, CascadeOrphan: metav1.DeletePropagationOrphan,
 	}[d.Cascade]
 	if !ok {
 		return nil, fmt.Errorf("%q is no way to cascade; choose background, foreground or orphan", d.Cascade)
@@ -73,6 +73,11 @@ func (c *Client) Delete(ctx context.Context, d Deletion, options ApplyOptions) (
 	proposal, err := c.PlanDelete(ctx, d)
 	if err != nil {
 		return nil, err
+	}
+	for _, p := range proposal.Plan.Problems {
+		if p.Severity == plan.Error {
+			return nil, fmt.Errorf("%w: %s", ErrBlocked, p.Message)
+		}
 	}
 	for _, o := range proposal.Plan.Objects {
 		for _, p := range o.Problems {

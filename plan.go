@@ -20,9 +20,9 @@ type OnConflict string
 
 // The ways to settle a conflict.
 const (
-	Stop OnConflict = "stop" // block the plan; the default
-	Take OnConflict = "take" // store the file's value
-	Keep OnConflict = "keep" // leave the other writer's value
+	ConflictStop OnConflict = "stop" // block the plan; the default
+	ConflictTake OnConflict = "take" // store the file's value
+	ConflictKeep OnConflict = "keep" // leave the other writer's value
 )
 
 // PlanOptions decide what a plan does. The zero value plans a plain apply against the cluster.
@@ -67,7 +67,7 @@ type Sandbox struct {
 
 // Proposal is a plan together with what it takes to carry it out.
 type Proposal struct {
-	// Plan is for reading. Changing it has no effect on Apply.
+	// Plan is for reading. Its objects and values are shared with Apply, so copy one before changing it.
 	Plan *plan.Plan
 
 	client  *Client
@@ -105,7 +105,7 @@ func (c *Client) run(ctx context.Context, request pipeline.Request, sandbox *San
 	if sandbox != nil && !sandbox.FromCluster {
 		for _, set := range []*manifest.Set{sandbox.Present, sandbox.Previous} {
 			if unreadable(set) {
-				return nil, &pipeline.StartError{Problems: set.Problems}
+				return nil, pipeline.StartError(set.Problems)
 			}
 		}
 		return pipeline.Offline(ctx, request, pipeline.Start{Present: docs(sandbox.Present), Previous: docs(sandbox.Previous), Version: sandbox.KubeVersion})
@@ -127,10 +127,10 @@ func (c *Client) request(input *manifest.Set, o PlanOptions) (pipeline.Request, 
 		Docs: docs(input), Unreadable: unreadable(input), Namespace: c.options.Namespace, Selector: o.Selector, Only: o.Only,
 		ApplySet: o.Prune, DeleteContents: o.DeleteContents, Connect: c.connect, Progress: c.progress,
 		Policy: predict.Policy{
-			Manager: cmp.Or(o.FieldManager, "belay"), Take: o.OnConflict == Take, Yield: o.OnConflict == Keep, Adopt: o.Adopt, Replace: o.Replace,
+			Manager: cmp.Or(o.FieldManager, "belay"), Take: o.OnConflict == ConflictTake, Yield: o.OnConflict == ConflictKeep, Adopt: o.Adopt, Replace: o.Replace,
 		},
 	}
-	if !slices.Contains([]OnConflict{"", Stop, Take, Keep}, o.OnConflict) {
+	if !slices.Contains([]OnConflict{"", ConflictStop, ConflictTake, ConflictKeep}, o.OnConflict) {
 		return request, fmt.Errorf("%q is no way to settle a conflict; choose stop, take or keep", o.OnConflict)
 	}
 	if o.Prune != "" && (o.Selector != "" || len(o.Only) > 0) {

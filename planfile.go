@@ -46,9 +46,15 @@ func (c *Client) WritePlan(ctx context.Context, p *Proposal, path string) error 
 	return nil
 }
 
+// ReadPlanOptions say how a saved plan is shown. What it does was settled when it was saved.
+type ReadPlanOptions struct {
+	// ShowSecrets leaves Secret values in the plan and in the report of its apply.
+	ShowSecrets bool
+}
+
 // ReadPlan opens a saved plan and checks all of it against the cluster as it is now.
 // Each object that would no longer get the saved changes blocks the proposal, with what differs.
-func (c *Client) ReadPlan(ctx context.Context, path string) (*Proposal, error) {
+func (c *Client) ReadPlan(ctx context.Context, path string, view ReadPlanOptions) (*Proposal, error) {
 	file, err := saved.Read(path)
 	if err != nil {
 		return nil, err
@@ -70,6 +76,7 @@ func (c *Client) ReadPlan(ctx context.Context, path string) (*Proposal, error) {
 		OnConflict: OnConflict(o.OnConflict), Keep: o.Keep, Adopt: o.Adopt, Replace: o.Replace, Prune: o.Prune,
 		DeleteContents: o.DeleteContents, Selector: o.Selector, Only: o.Only, FieldManager: o.FieldManager,
 	}
+	options.ShowSecrets = view.ShowSecrets
 	inNamespace := *c
 	inNamespace.options.Namespace = file.Namespace
 	fresh, err := inNamespace.Plan(ctx, input, options)

@@ -2,9 +2,11 @@
 package backup
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +20,7 @@ import (
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/ownership"
 	"github.com/belay-k8s/belay/internal/removal"
+	"github.com/belay-k8s/belay/internal/source"
 )
 
 // Kept is how many backups a folder holds. Writing another removes the oldest.
@@ -35,6 +38,7 @@ func DefaultDir() (string, error) {
 }
 
 // Write stores the objects durably in a new file of mode 0600, and returns its path.
+// Objects that are too many for belay to read from one file go into a folder of files.
 // Omitted are those that go too and are not worth keeping.
 func Write(dir string, objects []removal.Target, omitted ...removal.Target) (path string, err error) {
 	if dir == "" {
@@ -46,34 +50,67 @@ func Write(dir string, objects []removal.Target, omitted ...removal.Target) (pat
 	for _, t := range slices.Concat(objects, omitted) {
 		gone[t.UID()] = true
 	}
-	items := make([]any, len(objects))
-	for i, t := range objects {
-		items[i] = restorable(t, gone)
-	}
+	parts := encode(objects, gone, source.MaxSize/2)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	// The file gets its name once it is whole, so that a crash leaves nothing that looks like a backup.
-	file, err := os.CreateTemp(dir, prefix+time.Now().UTC().Format("20060102T150405.000Z")+"-*"+partial)
+	// The backup gets its name once it is whole, so that a crash leaves nothing that looks like one.
+	draft, err := os.MkdirTemp(dir, prefix+time.Now().UTC().Format("20060102T150405.000Z")+"-*"+partial)
 	if err != nil {
 		return "", err
 	}
-	encoder := json.NewEncoder(file)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	path = strings.TrimSuffix(file.Name(), partial) + whole
-	if err = errors.Join(encoder.Encode(object.Object{"apiVersion": "v1", "kind": "List", "items": items}), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
+	defer func() { _ = os.RemoveAll(draft) }()
+	result := draft
+	for i, part := range parts {
+		name := filepath.Join(draft, fmt.Sprintf("%04d%s", i, whole))
+		if err := writeDurably(name, part); err != nil {
+			return "", err
+		}
+		if len(parts) == 1 {
+			result = name
+		}
 	}
-	if err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
+	path = strings.TrimSuffix(draft, partial) + whole
+	if err := os.Rename(result, path); err != nil {
+		return "", err
 	}
+	_ = os.Remove(draft) // so that it does not count as a backup
 	if folder, err := os.Open(dir); err == nil {
 		_ = folder.Sync() // not every system can
 		folder.Close()
 	}
 	rotate(dir, filepath.Base(path))
 	return path, nil
+}
+
+// encode returns the objects as Lists of about this size at most.
+func encode(objects []removal.Target, gone map[string]bool, size int) [][]byte {
+	const head, tail = `{"apiVersion": "v1", "kind": "List", "items": [` + "\n", "]}\n"
+	var parts [][]byte
+	var items bytes.Buffer
+	encoder := json.NewEncoder(&items)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	for i, t := range objects {
+		_ = encoder.Encode(restorable(t, gone)) // decoded JSON always encodes
+		if items.Len() < size && i < len(objects)-1 {
+			items.Truncate(items.Len() - 1)
+			items.WriteString(",\n")
+			continue
+		}
+		parts = append(parts, slices.Concat([]byte(head), items.Bytes(), []byte(tail)))
+		items.Reset()
+	}
+	return parts
+}
+
+func writeDurably(name string, data []byte) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Sync(), file.Close())
 }
 
 // rotate removes the oldest backups. The names sort by time, but a clock can be wrong, so the newest is named.
@@ -84,7 +121,7 @@ func rotate(dir, newest string) {
 		return !strings.HasPrefix(e.Name(), prefix) || ending != whole && ending != partial || e.Name() == newest
 	})
 	for _, entry := range entries[:max(len(entries)+1-Kept, 0)] {
-		_ = os.Remove(filepath.Join(dir, entry.Name())) // a leftover does no harm
+		_ = os.RemoveAll(filepath.Join(dir, entry.Name())) // a leftover does no harm
 	}
 }
 

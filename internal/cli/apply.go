@@ -38,7 +38,7 @@ func newApplyCommand(a *app) *cobra.Command {
 			} else if i := slices.IndexFunc(fixed, cmd.Flags().Changed); i >= 0 {
 				err = fmt.Errorf("--%s does not go with --plan: a saved plan has its input and its options", fixed[i])
 			} else if client, err = a.client(); err == nil {
-				proposal, err = client.ReadPlan(cmd.Context(), file)
+				proposal, err = client.ReadPlan(cmd.Context(), file, belay.ReadPlanOptions{ShowSecrets: flags.options.ShowSecrets})
 			}
 			if err != nil {
 				return err
@@ -48,7 +48,7 @@ func newApplyCommand(a *app) *cobra.Command {
 	}
 	flags.add(cmd, a)
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Name != "concurrency" && f.Name != "server-side" {
+		if !slices.Contains([]string{"concurrency", "server-side", "show-secrets"}, f.Name) {
 			fixed = append(fixed, f.Name)
 		}
 	})

@@ -15,7 +15,7 @@ func newDeleteCommand(a *app) *cobra.Command {
 	var view viewFlags
 	var deletion belay.Deletion
 	var dryRun bool
-	cascade := string(belay.Background)
+	cascade := string(belay.CascadeBackground)
 	cmd := &cobra.Command{
 		Use:   "delete (KIND/NAME... | -f FILE)",
 		Short: "Show what would go and what holds it, ask, delete, and wait",

@@ -97,10 +97,10 @@ func (f *policyFlags) add(cmd *cobra.Command, a *app) {
 func (f *policyFlags) planOptions() (belay.PlanOptions, error) {
 	o := f.options
 	if o.OnConflict = belay.OnConflict(f.onConflict); f.force {
-		if o.OnConflict != "" && o.OnConflict != belay.Take {
+		if o.OnConflict != "" && o.OnConflict != belay.ConflictTake {
 			return o, fmt.Errorf("--force-conflicts means --on-conflict take, so it does not go with %s", o.OnConflict)
 		}
-		o.OnConflict = belay.Take
+		o.OnConflict = belay.ConflictTake
 	}
 	if f.prune != (o.Prune != "") {
 		return o, errors.New("--prune and --applyset NAME go together: the set records what there is to prune")

@@ -22,8 +22,6 @@ type Result struct {
 	Object   map[string]any
 	Problems []plan.Problem
 	Export   Export
-	// RepeatedKeys is true when a keyed list or a set repeats a key, which server-side apply cannot carry.
-	RepeatedKeys bool
 }
 
 // Export is what a document that was printed from a live object says of that object.
@@ -38,7 +36,7 @@ type Export struct {
 func Object(d *source.Doc, s *schema.Schema, o Options) Result {
 	s = withKnownFields(s, d.Ref())
 	w := walker{doc: d, options: o, trail: make([]step, 0, 16)}
-	result := Result{Object: w.object(s), Problems: w.problems(), RepeatedKeys: w.repeatedKeys}
+	result := Result{Object: w.object(s), Problems: w.problems()}
 
 	metadata := d.Root().Get("metadata")
 	result.Export.UID = metadata.Get("uid").String()

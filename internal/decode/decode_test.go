@@ -110,9 +110,6 @@ func TestValues(t *testing.T) {
 					t.Errorf("got %+v, want a warning with %q", p, test.warning)
 				}
 			}
-			if r.RepeatedKeys != strings.Contains(test.warning, "twice") {
-				t.Errorf("RepeatedKeys is %v", r.RepeatedKeys)
-			}
 		})
 	}
 }

@@ -18,7 +18,6 @@ type walker struct {
 
 	trail          []step
 	findings       []finding
-	repeatedKeys   bool
 	hadLastApplied bool
 }
 
@@ -154,7 +153,6 @@ func (w *walker) checkRepeats(n *source.Node, s *schema.Schema, items []any, omi
 			}
 			continue
 		}
-		w.repeatedKeys = true
 		e, _ := s.Identify(items[i-missing])
 		other := w.doc.Place(&n.Content[first], w.path().Child(fieldpath.Index(first)))
 		other.Column = 0

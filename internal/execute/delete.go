@@ -135,12 +135,12 @@ func (e *execution) replace(ctx context.Context, t *task, step *predict.Step) er
 	if e.delete(ctx, t); t.result.State != plan.Pending {
 		return e.rescue(t, nil)
 	}
-	// An interrupt must not leave the object deleted if a short wait can prevent that.
+	// Neither an interrupt nor a short timeout must leave the object deleted if a short wait can prevent that.
 	const grace = 15 * time.Second
 	waiting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
-	if e.awaitGone(waiting, []*task{t}, time.Now().Add(e.Timeout)); t.result.State == plan.Pending {
+	if e.awaitGone(waiting, []*task{t}, time.Now().Add(max(e.Timeout, grace))); t.result.State == plan.Pending {
 		e.stopped.Store(true)
 		t.result.Message += " Its successor was not created; apply again once it is gone."
 		return e.rescue(t, nil)

@@ -130,6 +130,11 @@ func (e *execution) reconcile(t *task, approved, newer *predict.Step) error {
 	case then != nil && now == nil:
 		return errors.New("the object was deleted since the plan")
 	case then == nil && now != nil:
+		// A new namespace is given its built-in objects within moments. Adding to one loses nothing.
+		onlyAdds := !slices.ContainsFunc(newer.Changes, func(c plan.Change) bool { return c.Op != plan.OpAdd })
+		if t.Deferred && t.Item.Rule().Builtin == t.Name && onlyAdds && !newer.Blocked() {
+			return nil
+		}
 		return errors.New("the object was created by someone else since the plan")
 	case object.UID(then) != object.UID(now):
 		return errors.New("the object was deleted and created again since the plan")

@@ -46,7 +46,7 @@ func TestANamedDependentKeepsItsPrecondition(t *testing.T) {
 }
 
 func TestCascades(t *testing.T) {
-	for _, cascade := range []belay.Cascade{belay.Background, belay.Foreground, belay.Orphan} {
+	for _, cascade := range []belay.Cascade{belay.CascadeBackground, belay.CascadeForeground, belay.CascadeOrphan} {
 		t.Run(string(cascade), func(t *testing.T) {
 			f := newFixture(t)
 			owner, other := f.create(t, f.configMap("owner")), f.create(t, f.configMap("other"))
@@ -57,12 +57,12 @@ func TestCascades(t *testing.T) {
 
 			proposal := f.planDelete(belay.Deletion{Cascade: cascade}, "configmap/owner")
 			shown := proposal.Plan.Objects[0].Dependents
-			if f.carryOut(proposal); cascade == belay.Orphan {
+			if f.carryOut(proposal); cascade == belay.CascadeOrphan {
 				f.expectPresent(true, dependent)
 			} else {
 				f.awaitGone(dependent)
 			}
-			if want := map[bool]int{false: 1}[cascade == belay.Orphan]; len(shown) != want {
+			if want := map[bool]int{false: 1}[cascade == belay.CascadeOrphan]; len(shown) != want {
 				t.Errorf("the plan showed the dependents %v", shown)
 			}
 			f.expectPresent(false, owner)

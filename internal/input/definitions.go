@@ -27,7 +27,8 @@ func definitions(crds []*Item) map[kschema.GroupVersionKind]definition {
 				Namespaced: object.Get[string](spec, "scope") == "Namespaced",
 				HasStatus:  object.Get[object.Object](version, "subresources", "status") != nil,
 			}
-			if object.Get[bool](version, "served") && resource.Plural != "" {
+			// Of a CRD that stands twice, the first copy is the one that is planned.
+			if _, repeat := defined[resource.GroupVersionKind]; !repeat && object.Get[bool](version, "served") && resource.Plural != "" {
 				defined[resource.GroupVersionKind] = definition{crd, resource, object.Get[object.Object](version, "schema", "openAPIV3Schema")}
 			}
 		}

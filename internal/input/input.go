@@ -146,6 +146,11 @@ func (r Resolver) bind(ctx context.Context, gvk kschema.GroupVersionKind, define
 			return described{kind: kind}, err
 		})}
 	}
+	for other, d := range defined {
+		if other.GroupKind() == gvk.GroupKind() {
+			return &binding{err: fmt.Errorf("the input's %s does not serve the version %s; use one that it serves", d.crd.Ref, gvk.Version)}
+		}
+	}
 	b := &binding{}
 	b.resource, b.err = r.Catalog.Kind(gvk.GroupVersion().String(), gvk.Kind)
 	b.schema = sync.OnceValues(func() (d described, err error) {
@@ -170,7 +175,11 @@ func (r Resolver) schemaless(ctx context.Context, gvk kschema.GroupVersionKind) 
 	if base == nil {
 		return nil, errors.Join(fmt.Errorf("the server publishes no schema for %s", gvk.Kind), err)
 	}
-	return schema.Custom(gvk.Group, gvk.Version, gvk.Kind, nil, base)
+	kind, err := schema.Custom(gvk.Group, gvk.Version, gvk.Kind, nil, base)
+	if err == nil {
+		kind.Custom = false // no CRD defines it
+	}
+	return kind, err
 }
 
 func (r Resolver) decode(it *Item, b *binding) {

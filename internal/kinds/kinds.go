@@ -55,6 +55,8 @@ type Rule struct {
 	// Derived objects are made by the cluster from others, or are a record of the past.
 	// They are not worth a backup, and they do not count as a Namespace's contents.
 	Derived bool
+	// Log objects are too many to list, and own nothing.
+	Log bool
 	// DerivedIfOwned is Derived for objects that have a controller, which makes them again.
 	DerivedIfOwned bool
 	// Builtin names the object of this kind that every namespace is given.
@@ -110,8 +112,8 @@ var rules = map[schema.GroupKind]Rule{
 	kind("ReplicaSet.apps"):                {DerivedIfOwned: true},
 	kind("ControllerRevision.apps"):        {DerivedIfOwned: true},
 	kind("EndpointSlice.discovery.k8s.io"): {DerivedIfOwned: true},
-	kind("Event"):                          {Derived: true},
-	kind("Event.events.k8s.io"):            {Derived: true},
+	kind("Event"):                          {Derived: true, Log: true},
+	kind("Event.events.k8s.io"):            {Derived: true, Log: true},
 	kind("PodMetrics.metrics.k8s.io"):      {Derived: true},
 	kind("Lease.coordination.k8s.io"):      {Derived: true},
 

@@ -32,8 +32,9 @@ func Against(ctx context.Context, reader *cluster.Reader, request Request) (*Res
 	}
 	r.plan(ctx, planner, ready)
 	rehearsal.Wait()
-	for _, it := range ready {
-		if needed := r.missed(r.step(it.ID())); needed != nil {
+	pending := sync.OnceValue(r.pendingByCue)
+	for _, it := range others {
+		if needed := missed(r.step(it.ID()), pending); needed != nil {
 			r.planBySchema(ctx, planner, it, fmt.Sprintf("it needs %s, which is written first", needed.Ref))
 		}
 	}
@@ -56,17 +57,34 @@ func (r *run) awaits(it *input.Item) *predict.Step {
 
 func namespaceID(name string) object.ID { return object.ID{GroupKind: kinds.Namespace, Name: name} }
 
+// pendingByCue returns the pending writes by what would point to them in a refusal:
+// a new object by its name, and a changed limit under "".
+func (r *run) pendingByCue() map[string][]*predict.Step {
+	pending := map[string][]*predict.Step{}
+	for _, it := range r.items {
+		switch step := r.step(it.ID()); {
+		case step.Action == plan.Create:
+			pending[step.Name] = append(pending[step.Name], step)
+		case step.Action != plan.None && len(it.Rule().Refusals) > 0:
+			pending[""] = append(pending[""], step)
+		}
+	}
+	return pending
+}
+
 // missed returns the pending write of an earlier stage that may lift the server's refusal of the step.
-func (r *run) missed(step *predict.Step) *predict.Step {
+func missed(step *predict.Step, pending func() map[string][]*predict.Step) *predict.Step {
 	for _, p := range step.Problems {
 		if p.Code != plan.CodeDenied && p.Code != plan.CodeNotFound {
 			continue
 		}
-		for _, it := range r.items {
-			earlier := r.step(it.ID())
-			inScope := it.Ref.Namespace == step.Namespace || it.Ref.Namespace == "" && (it.ID().GroupKind != kinds.Namespace || it.Ref.Name == step.Namespace)
-			if it.Rule().Stage < step.Item.Rule().Stage && inScope && earlier.Action != plan.None && blames(p.Message, earlier) {
-				return earlier
+		for _, cue := range append(strings.FieldsFunc(p.Message, func(r rune) bool { return strings.ContainsRune(`"\ /,`, r) }), "") {
+			for _, earlier := range pending()[cue] {
+				inScope := earlier.Namespace == step.Namespace ||
+					earlier.Namespace == "" && (object.GroupKind(earlier.Ref) != kinds.Namespace || earlier.Name == step.Namespace)
+				if inScope && earlier.Item.Rule().Stage < step.Item.Rule().Stage && blames(p.Message, earlier) {
+					return earlier
+				}
 			}
 		}
 	}
@@ -76,11 +94,10 @@ func (r *run) missed(step *predict.Step) *predict.Step {
 // blames reports whether a refusal rests on the object as it is before the step: on its absence, as
 // for a Pod's class or a binding's role, or on a limit that it sets.
 func blames(message string, step *predict.Step) bool {
-	if step.Action != plan.Create {
-		return slices.ContainsFunc(step.Item.Rule().Refusals, func(words string) bool { return strings.Contains(message, words) })
+	if step.Action == plan.Create {
+		return strings.Contains(message, "found") && strings.Contains(strings.ToLower(message), strings.ToLower(step.Kind))
 	}
-	words := strings.FieldsFunc(message, func(r rune) bool { return strings.ContainsRune(`"\ /,`, r) })
-	return strings.Contains(message, "found") && slices.Contains(words, step.Name) && strings.Contains(strings.ToLower(message), strings.ToLower(step.Kind))
+	return slices.ContainsFunc(step.Item.Rule().Refusals, func(words string) bool { return strings.Contains(message, words) })
 }
 
 // planBySchema plans an item that no server can judge yet.

@@ -17,6 +17,7 @@ import (
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/parallel"
 	"github.com/belay-k8s/belay/internal/predict"
+	"github.com/belay-k8s/belay/internal/refusal"
 	"github.com/belay-k8s/belay/internal/removal"
 	"github.com/belay-k8s/belay/internal/sandbox"
 	"github.com/belay-k8s/belay/plan"
@@ -171,8 +172,12 @@ func (r *run) rehearseOnCopy(ctx context.Context, items []*input.Item, newer []r
 		return nil, err
 	}
 	defer s.server.Stop()
-	if err := errors.Join(copied.err, s.seed(ctx, copied.seedable(newer))); err != nil {
+	refused, err := s.offer(ctx, copied.seedable(newer))
+	if err := errors.Join(copied.err, err); err != nil {
 		return nil, err
+	}
+	for _, reason := range refused {
+		r.warn(plan.CodeUnchecked, refusal.Sentence(reason), "")
 	}
 	planner, err := r.rehearse(ctx, s, items, true)
 	if err != nil {
@@ -190,6 +195,7 @@ func (r *run) rehearseOnCopy(ctx context.Context, items []*input.Item, newer []r
 
 // replanRemovals finds what goes with each replaced object in the cluster, of which the sandbox held only a part.
 func (r *run) replanRemovals(ctx context.Context, items []*input.Item) error {
+	var removals removal.Memory
 	for _, it := range items {
 		if step := r.step(it.ID()); step.Removal != nil {
 			options := step.Removal.Options
@@ -197,7 +203,7 @@ func (r *run) replanRemovals(ctx context.Context, items []*input.Item) error {
 			step.Problems = slices.DeleteFunc(step.Problems, func(p plan.Problem) bool {
 				return p.Code != plan.CodeDenied && slices.Contains(step.Removal.Problems, p)
 			})
-			step.SetRemoval(removal.Plan(ctx, r.reader, r.catalog, []removal.Target{{Resource: it.Resource, Object: it.Live}}, options)[0])
+			step.SetRemoval(removals.Plan(ctx, r.reader, r.catalog, []removal.Target{{Resource: it.Resource, Object: it.Live}}, options)[0])
 		}
 	}
 	return ctx.Err()

@@ -2,10 +2,13 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/belay-k8s/belay/internal/input"
+	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/predict"
 	"github.com/belay-k8s/belay/internal/removal"
@@ -29,12 +32,18 @@ func Offline(ctx context.Context, request Request, start Start) (*Result, error)
 	defer s.server.Stop()
 
 	held := map[object.ID]bool{}
-	present, err := s.install(ctx, request, start.Present, "", held)
+	// Policies come last: the input may be what brings the previous objects into line with them.
+	isPolicy := func(doc *source.Doc) bool { return kinds.Of(object.GroupKind(doc.Ref())).Policy }
+	policies := slices.DeleteFunc(slices.Clone(start.Present), func(doc *source.Doc) bool { return !isPolicy(doc) })
+	present, err := s.install(ctx, request, slices.DeleteFunc(slices.Clone(start.Present), isPolicy), "", held)
 	if err != nil {
 		return nil, err
 	}
 	previous, err := s.install(ctx, request, start.Previous, request.ApplySet, held)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := s.install(ctx, request, policies, "", held); err != nil {
 		return nil, err
 	}
 	r, err := begin(ctx, s.reader, request)
@@ -112,16 +121,14 @@ func (s *stage) install(ctx context.Context, request Request, docs []*source.Doc
 }
 
 // StartError says that the starting state cannot be applied.
-type StartError struct{ Problems []plan.Problem }
-
-func (e *StartError) Error() string {
+func StartError(problems []plan.Problem) error {
 	lines := []string{"the starting state cannot be applied:"}
-	for _, p := range e.Problems {
+	for _, p := range problems {
 		if p.Severity == plan.Error && p.Source != nil {
 			lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s: %s %s", p.Source, p.Message, p.Hint), " "))
 		}
 	}
-	return strings.Join(lines, "\n")
+	return errors.New(strings.Join(lines, "\n"))
 }
 
 func (r *run) startError() error {
@@ -134,7 +141,7 @@ func (r *run) startError() error {
 	if problems == nil {
 		return nil
 	}
-	return &StartError{problems}
+	return StartError(problems)
 }
 
 // warnOfLeftovers names what the input has dropped and no prune will remove.

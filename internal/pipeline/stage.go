@@ -54,18 +54,28 @@ func openStageLike(ctx context.Context, request Request, reader *cluster.Reader)
 	return s, "", err
 }
 
-// seed stores the objects, and returns once admission and discovery know of them.
-func (s *stage) seed(ctx context.Context, objects []removal.Target) error {
+// offer stores the objects that the sandbox can hold, says why it cannot hold the others,
+// and returns once admission and discovery know of them.
+func (s *stage) offer(ctx context.Context, objects []removal.Target) (refused []string, err error) {
 	if len(objects) == 0 {
-		return nil
+		return nil, nil
 	}
 	items := make([]sandbox.Item, len(objects))
 	for i, t := range objects {
 		items[i] = sandbox.Item{Group: t.Resource.Group, Resource: t.Resource.Plural, Object: t.Object}
 	}
 	refusals, err := s.server.Seed(ctx, items)
-	if err == nil && len(refusals) > 0 {
-		err = fmt.Errorf("the sandbox cannot hold %s: %s", objects[refusals[0].Index].Ref(), refusals[0].Reason)
+	for _, refusal := range refusals {
+		refused = append(refused, fmt.Sprintf("the sandbox cannot hold %s: %s", objects[refusal.Index].Ref(), refusal.Reason))
+	}
+	return refused, err
+}
+
+// seed is offer for objects that must all be stored.
+func (s *stage) seed(ctx context.Context, objects []removal.Target) error {
+	refused, err := s.offer(ctx, objects)
+	if err == nil && len(refused) > 0 {
+		return errors.New(refused[0])
 	}
 	return err
 }
@@ -109,7 +119,8 @@ func (r *run) rehearse(ctx context.Context, s *stage, items []*input.Item, enfor
 	for i, wave := range [][]*input.Item{foundations, shapers, items} {
 		r.planOnStage(ctx, planner, wave)
 		if i < 2 {
-			if err := s.seed(ctx, r.results(wave)); err != nil {
+			// One that it cannot hold has been marked as checked by schema.
+			if _, err := s.offer(ctx, r.results(wave)); err != nil {
 				return nil, err
 			}
 		}

@@ -40,7 +40,8 @@ type Planner struct {
 	Input []*input.Item
 
 	// stable remembers the server's additions that two dry runs agreed on.
-	stable sync.Map
+	stable   sync.Map
+	removals removal.Memory
 }
 
 // Step is the plan for one object, with Secret values in the clear, and what it takes to carry it out.

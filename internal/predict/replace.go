@@ -81,7 +81,7 @@ func (u *update) planRemoval(ctx context.Context, step *Step) {
 	for _, it := range u.Input {
 		options.Staying = append(options.Staying, it.Ref)
 	}
-	step.SetRemoval(removal.Plan(ctx, u.Cluster, u.Catalog, []removal.Target{{Resource: u.it.Resource, Object: u.it.Live}}, options)[0])
+	step.SetRemoval(u.removals.Plan(ctx, u.Cluster, u.Catalog, []removal.Target{{Resource: u.it.Resource, Object: u.it.Live}}, options)[0])
 }
 
 // pinned returns the paths at which the file chooses a value that the server would otherwise allocate.

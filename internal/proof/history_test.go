@@ -16,8 +16,8 @@ import (
 
 var (
 	plain   = belay.PlanOptions{}
-	take    = belay.PlanOptions{OnConflict: belay.Take}
-	yield   = belay.PlanOptions{OnConflict: belay.Keep}
+	take    = belay.PlanOptions{OnConflict: belay.ConflictTake}
+	yield   = belay.PlanOptions{OnConflict: belay.ConflictKeep}
 	replace = belay.PlanOptions{Replace: true}
 )
 

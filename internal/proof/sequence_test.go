@@ -79,7 +79,7 @@ func (f family) interfere(t *rapid.T, w world, file string, written object.Objec
 	if p := w.refused(file, belay.PlanOptions{}, plan.CodeConflict); p.Path != "metadata.labels.tier" || p.Owner != "other" {
 		t.Fatalf("the conflict is with %s at %s", p.Owner, p.Path)
 	}
-	return belay.PlanOptions{OnConflict: belay.Take}
+	return belay.PlanOptions{OnConflict: belay.ConflictTake}
 }
 
 // withoutTheirs removes a field, and its map or list if nothing else is in that.

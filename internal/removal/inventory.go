@@ -41,7 +41,7 @@ func takeInventory(ctx context.Context, reader *cluster.Reader, catalog *cluster
 		inv.gaps = append(inv.gaps, gap{reason: notAnswering, name: gv.String(), group: gv.Group, namespaced: true})
 	}
 	resources := slices.DeleteFunc(catalog.Preferred(), func(r cluster.Resource) bool {
-		return !r.Can("list") || !r.Can("delete") || r.Kind == "Event"
+		return !r.Can("list") || !r.Can("delete") || kinds.Of(r.GroupKind()).Log
 	})
 	if everywhere {
 		// Whoever may not list a kind everywhere may still list it where it matters most.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -77,8 +78,19 @@ func (r *Removal) Request() cluster.Request {
 
 // Plan returns a removal for each target, given that all of them are deleted.
 func Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog, targets []Target, options Options) []*Removal {
+	return new(Memory).Plan(ctx, reader, catalog, targets, options)
+}
+
+// Memory lets removals that are planned one by one, against one server, share their lists.
+type Memory struct{ inventories sync.Map }
+
+// Plan is the package's Plan, on what was listed the first time.
+func (m *Memory) Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog, targets []Target, options Options) []*Removal {
 	orphan := options.Propagation == metav1.DeletePropagationOrphan
-	s := survey{inventory: takeInventory(ctx, reader, catalog, targets, orphan), targets: map[string]bool{}}
+	take, _ := m.inventories.LoadOrStore(fmt.Sprint(scope(targets, orphan)), sync.OnceValue(func() *inventory {
+		return takeInventory(ctx, reader, catalog, targets, orphan)
+	}))
+	s := survey{inventory: take.(func() *inventory)(), targets: map[string]bool{}}
 	var owners, held []Target
 	for _, t := range targets {
 		if s.targets[t.UID()] = true; !orphan {
@@ -105,7 +117,7 @@ func Plan(ctx context.Context, reader *cluster.Reader, catalog *cluster.Catalog,
 	for _, r := range removals {
 		r.Owned = owned[r.UID()]
 	}
-	placeGaps(removals, s.gaps, orphan)
+	placeGaps(removals, slices.Clone(s.gaps), orphan)
 	if !options.NoDryRun {
 		parallel.Each(reader.Concurrency(), removals, func(r *Removal) { r.ask(ctx, reader, catalog) })
 	}
