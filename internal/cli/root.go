@@ -33,13 +33,15 @@ type exitError struct {
 
 func (e *exitError) Error() string { return fmt.Sprintf("exit status %d: %v", e.status, e.err) }
 
-// Main runs the command line and returns its exit status.
-func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	// client-go logs what belay reports in its own words.
+// client-go logs what belay reports in its own words. klog's settings are global, and not safe to change later.
+func init() {
 	klog.LogToStderr(false)
 	klog.SetOutput(io.Discard)
 	klog.SetLogger(klog.Logger{})
+}
 
+// Main runs the command line and returns its exit status.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	// The first signal ends the context. The second has its default effect.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
