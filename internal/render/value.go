@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v2"
 )
@@ -79,9 +80,15 @@ func invisible(r rune) bool { return !strconv.IsPrint(r) }
 // multiline reports whether s has a newline before its end.
 func multiline(s string) bool { return strings.Contains(strings.TrimSuffix(s, "\n"), "\n") }
 
+// keywords are the words that YAML takes for a boolean or null, in some case or other.
+var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+
 // readsAsString reports false for a word that YAML takes for a number, a boolean or null.
+// Parsing is slow, so it is kept for the words that could be one.
 func readsAsString(s string) bool {
-	if len(s) > len("false") && !strings.ContainsAny(s[:1], "+-.0123456789") {
+	numeric := strings.ContainsAny(s[:1], "+-.0123456789")
+	plain := unicode.IsLetter(rune(s[0])) && !slices.ContainsFunc(keywords, func(word string) bool { return strings.EqualFold(s, word) })
+	if plain || !numeric && len(s) > len("false") {
 		return true
 	}
 	var v any
