@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -17,6 +18,7 @@ func (r *Reader) build(q Request, dryRun bool) *rest.Request {
 	namespace, name := q.target()
 	var request *rest.Request
 	var body any
+	validation := metav1.FieldValidationStrict
 	switch q.Verb {
 	case Delete:
 		options := object.Object{"apiVersion": "v1", "kind": "DeleteOptions", "propagationPolicy": q.Propagation, "preconditions": q.preconditions()}
@@ -33,11 +35,13 @@ func (r *Reader) build(q Request, dryRun bool) *rest.Request {
 		content["metadata"] = merged(object.Get[object.Object](content, "metadata"), q.preconditions())
 		request = r.request("PATCH", q.Resource, namespace, name).SetHeader("Content-Type", string(types.ApplyYAMLPatchType))
 		request, body = request.Param("force", strconv.FormatBool(q.Force)), content
+		// An apply refuses unknown fields in any case. Strict would only parse the body again, for repeated keys that it cannot have.
+		validation = metav1.FieldValidationIgnore
 	}
 	if dryRun {
 		request.Param("dryRun", "All")
 	}
-	return request.Param("fieldManager", q.Manager).Param("fieldValidation", "Strict").Body([]byte(yamlSafe(object.JSON(body))))
+	return request.Param("fieldManager", q.Manager).Param("fieldValidation", validation).Body([]byte(yamlSafe(object.JSON(body))))
 }
 
 // preconditions tie a request to Live. The resourceVersion alone would let an apply create
