@@ -27,7 +27,7 @@ type Client struct {
 type Options struct {
 	// Namespace is for objects that name none. The default is "default".
 	Namespace string
-	// Concurrency bounds the requests in flight. The default is 32.
+	// Concurrency bounds the requests in flight. The default is 64.
 	Concurrency int
 	// CacheDir keeps schemas between runs, under the server's hash of each. The default is no cache.
 	CacheDir string
@@ -47,7 +47,8 @@ type Progress struct {
 // NewClient returns a client for the cluster that config describes. It sends no request.
 // With a nil config the client can only plan in the sandbox.
 func NewClient(config *rest.Config, options Options) (*Client, error) {
-	const defaultConcurrency = 32
+	// etcd commits the writes in flight together, which stops paying at about this many.
+	const defaultConcurrency = 64
 	if options.Concurrency < 0 {
 		return nil, fmt.Errorf("concurrency is %d; it must be at least 1", options.Concurrency)
 	}

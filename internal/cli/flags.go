@@ -89,7 +89,7 @@ func (f *policyFlags) add(cmd *cobra.Command, a *app) {
 	flags.StringArrayVar(&o.Only, "only", nil, "Take only this `KIND/NAME` of the input (repeatable)")
 	flags.StringVar(&o.FieldManager, "field-manager", "belay", "The name to write under")
 	flags.BoolVar(&o.ShowSecrets, "show-secrets", false, "Show the values of Secrets")
-	flags.IntVar(&a.concurrency, "concurrency", 0, "The most requests in flight at once (default 32)")
+	flags.IntVar(&a.concurrency, "concurrency", 0, "The most requests in flight at once (default 64)")
 	flags.Bool("server-side", true, "Accepted for kubectl's sake: belay always applies on the server")
 	flags.Lookup("server-side").Hidden = true
 }
