@@ -131,6 +131,13 @@ func (r Resolver) resolve(ctx context.Context, items []*Item, defined map[kschem
 	var found []cluster.Found
 	background.Go(func() { found = Lookup(ctx, r.Cluster, r.Catalog, bound) })
 	parallel.Each(runtime.GOMAXPROCS(0), bound, func(it *Item) { r.decode(it, bindings[it.Resource.GroupVersionKind]) })
+	// A small input leaves the processor idle until its objects arrive, so it may as well get ready to merge them.
+	const small = 8
+	for _, it := range bound {
+		if len(bound) < small && it.Kind != nil {
+			it.Kind.Warm()
+		}
+	}
 	background.Wait()
 	for i, it := range bound {
 		if it.Live = found[i].Object; found[i].Err != nil {

@@ -128,6 +128,11 @@ func Unmarshal(data []byte) (*Kind, error) {
 	return newKind(stored.Root, stored.Custom, stored.Definitions), nil
 }
 
+// Warm starts, in the background, the work that the first call of Typed would wait for.
+func (k *Kind) Warm() {
+	go func() { _, _ = k.converter() }() // Typed takes up the result
+}
+
 // Typed returns the object as the server's merge library takes it.
 func (k *Kind) Typed(object map[string]any) (*typed.TypedValue, error) {
 	converter, err := k.converter()
