@@ -42,6 +42,9 @@ type experiment struct {
 	scenarios []scenario
 	delays    []time.Duration
 	runs      int
+	// alone gives each site a server that holds no other's objects. Creating needs that,
+	// because each Service on the server slows the creation of the next.
+	alone bool
 	// into is nil for a run whose times do not count.
 	into results
 }
@@ -72,7 +75,7 @@ func (b *bench) run(ctx context.Context) error {
 		defer b.deleteNamespaces(context.WithoutCancel(ctx))
 	}
 	// This fills each tool's caches on disk, which may be kept by the server's address.
-	warmUp := experiment{b.tools, []int{len(workload.Resources)}, []scenario{planChanged, applyChanged}, b.delays, 1, nil}
+	warmUp := experiment{tools: b.tools, sizes: []int{len(workload.Resources)}, scenarios: []scenario{planChanged, applyChanged}, delays: b.delays, runs: 1}
 	for _, e := range append([]experiment{warmUp}, experiments...) {
 		if err := b.conduct(ctx, e); err != nil {
 			return err
@@ -86,14 +89,17 @@ func (b *bench) experiments() []experiment {
 	b.peers, b.sizes = results{}, results{}
 	var all []experiment
 	if pair := among(b.tools, []string{belay, kubectl}); len(pair) > 0 && slices.Contains(b.scenarios, single.name) {
-		all = append(all, experiment{pair, []int{1}, []scenario{single}, b.delays, b.runs * shortRuns, b.peers})
+		all = append(all, experiment{tools: pair, sizes: []int{1}, scenarios: []scenario{single}, delays: b.delays, runs: b.runs * shortRuns, into: b.peers})
 	}
-	chosen := slices.DeleteFunc(slices.Clone(compared), func(sc scenario) bool { return !slices.Contains(b.scenarios, sc.name) })
-	if len(chosen) > 0 {
-		all = append(all, experiment{b.tools, []int{b.objects}, chosen, b.delays, b.runs, b.peers})
+	for _, fresh := range []bool{true, false} {
+		chosen := slices.DeleteFunc(slices.Clone(compared), func(sc scenario) bool { return sc.fresh != fresh || !slices.Contains(b.scenarios, sc.name) })
+		if len(chosen) > 0 {
+			all = append(all, experiment{tools: b.tools, sizes: []int{b.objects}, scenarios: chosen, delays: b.delays, runs: b.runs, alone: fresh, into: b.peers})
+		}
 	}
 	if slices.Contains(b.scenarios, scale) && slices.Contains(b.tools, belay) {
-		all = append(all, experiment{[]string{belay}, []int{b.objects, b.objects * scaleFactor}, scaled, b.delays[:1], b.runs, b.sizes})
+		sizes := []int{b.objects, b.objects * scaleFactor}
+		all = append(all, experiment{tools: []string{belay}, sizes: sizes, scenarios: compared, delays: b.delays[:1], runs: b.runs, alone: true, into: b.sizes})
 	}
 	return all
 }
@@ -133,13 +139,29 @@ func (b *bench) conduct(ctx context.Context, e experiment) error {
 			sites = append(sites, s)
 		}
 	}
+	round := b.round
+	if e.alone {
+		round = b.roundAlone
+	}
 	for range e.runs {
 		for _, delay := range e.delays {
-			if err := b.round(ctx, e, sites, delay); err != nil {
+			if err := round(ctx, e, sites, delay); err != nil {
 				return err
 			}
 		}
 		sites = append(sites[1:], sites[0]) // Another goes first next time.
+	}
+	return b.vacate(ctx, sites...)
+}
+
+func (b *bench) roundAlone(ctx context.Context, e experiment, sites []*site, delay time.Duration) error {
+	for _, s := range sites {
+		if err := b.round(ctx, e, []*site{s}, delay); err != nil {
+			return err
+		}
+		if err := b.vacate(ctx, s); err != nil {
+			return err
+		}
 	}
 	return nil
 }

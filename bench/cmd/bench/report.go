@@ -82,7 +82,7 @@ func (b *bench) compare(sc scenario, delay time.Duration) (times, costs []string
 
 func (b *bench) reportSizes(w io.Writer) {
 	var rows [][]string
-	for _, sc := range scaled {
+	for _, sc := range compared {
 		few := b.sizes[cell{sc.name, belay, b.objects, b.delays[0]}]
 		many := b.sizes[cell{sc.name, belay, b.objects * scaleFactor, b.delays[0]}]
 		if len(few) == 0 || len(many) == 0 {

@@ -27,9 +27,8 @@ var (
 	applyChanged = scenario{name: "apply-changed", title: "Apply, 5% changed", writes: true, changes: true, targets: targets(3, 4)}
 	single       = scenario{name: "single", title: "Plan, one changed Deployment", changes: true, targets: targets(1, 1)}
 
-	// compared starts with create, whose objects the others then use.
+	// compared starts with create, whose objects the others can then use.
 	compared = []scenario{create, planSame, applySame, planChanged, applyChanged}
-	scaled   = []scenario{create, planSame}
 )
 
 const (

@@ -41,8 +41,10 @@ func (b *bench) deleteNamespaces(ctx context.Context) {
 
 // play sets a scenario up, runs it, and checks that the tool did the work.
 func (b *bench) play(ctx context.Context, s *site, sc scenario, delay time.Duration, timed bool) (sample stats.Sample, err error) {
-	if err := b.prepare(ctx, s, sc); err != nil {
-		return sample, err
+	if !sc.fresh && len(s.objects) == 0 {
+		if _, err := b.play(ctx, s, create, 0, false); err != nil {
+			return sample, err
+		}
 	}
 	input := s.live
 	if sc.changes {
@@ -80,16 +82,15 @@ func (b *bench) play(ctx context.Context, s *site, sc scenario, delay time.Durat
 	return sample, checkCluster(before, now, s.live)
 }
 
-// prepare empties the namespace or has the tool fill it, if the scenario needs that.
-func (b *bench) prepare(ctx context.Context, s *site, sc scenario) (err error) {
-	switch {
-	case sc.fresh && len(s.objects) > 0:
+// vacate deletes the sites' objects.
+func (b *bench) vacate(ctx context.Context, sites ...*site) error {
+	for _, s := range sites {
 		s.objects = nil
-		err = b.cluster.empty(ctx, s.live.Namespace)
-	case !sc.fresh && len(s.objects) == 0:
-		_, err = b.play(ctx, s, create, 0, false)
+		if err := b.cluster.empty(ctx, s.live.Namespace); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // checkPlan wants named to be the objects that input changes, and no others.
