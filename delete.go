@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/belay-k8s/belay/internal/pipeline"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/removal"
 	"github.com/belay-k8s/belay/manifest"
 	"github.com/belay-k8s/belay/plan"
@@ -74,16 +75,12 @@ func (c *Client) Delete(ctx context.Context, d Deletion, options ApplyOptions) (
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range proposal.Plan.Problems {
-		if p.Severity == plan.Error {
-			return nil, fmt.Errorf("%w: %s", ErrBlocked, p.Message)
-		}
+	if p := problems.FirstError(proposal.Plan.Problems); p != nil {
+		return nil, fmt.Errorf("%w: %s", ErrBlocked, p.Message)
 	}
 	for _, o := range proposal.Plan.Objects {
-		for _, p := range o.Problems {
-			if p.Severity == plan.Error {
-				return nil, fmt.Errorf("%w: %s: %s", ErrBlocked, o.Ref, p.Message)
-			}
+		if p := problems.FirstError(o.Problems); p != nil {
+			return nil, fmt.Errorf("%w: %s: %s", ErrBlocked, o.Ref, p.Message)
 		}
 	}
 	return c.Apply(ctx, proposal, options)

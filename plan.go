@@ -10,6 +10,7 @@ import (
 	"github.com/belay-k8s/belay/internal/fieldpath"
 	"github.com/belay-k8s/belay/internal/pipeline"
 	"github.com/belay-k8s/belay/internal/predict"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/source"
 	"github.com/belay-k8s/belay/manifest"
 	"github.com/belay-k8s/belay/plan"
@@ -161,5 +162,5 @@ func docs(set *manifest.Set) []*source.Doc {
 }
 
 func unreadable(set *manifest.Set) bool {
-	return set != nil && (&plan.Plan{Problems: set.Problems}).Blocked()
+	return set != nil && problems.FirstError(set.Problems) != nil
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/belay-k8s/belay/internal/edit"
 	"github.com/belay-k8s/belay/internal/object"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/plan"
 )
 
@@ -108,9 +108,8 @@ func (c *Client) Save(ctx context.Context, e Edit) (EditResult, error) {
 		return EditResult{State: plan.Failed}, err
 	}
 	outcome, err := edit.Save(ctx, c.cluster, request)
-	problems := outcome.Object.Problems
-	if i := slices.IndexFunc(problems, func(p plan.Problem) bool { return p.Severity == plan.Error }); i >= 0 {
-		err = fmt.Errorf("%s was not saved: %s", outcome.Object.Ref, problems[i].Message)
+	if p := problems.FirstError(outcome.Object.Problems); p != nil {
+		err = fmt.Errorf("%s was not saved: %s", outcome.Object.Ref, p.Message)
 	}
 	return editResult(outcome), err
 }

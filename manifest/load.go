@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/belay-k8s/belay/plan"
+	"github.com/belay-k8s/belay/internal/problems"
 )
 
 // Input says where to read objects from.
@@ -50,8 +50,7 @@ func Load(ctx context.Context, in Input) (*Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	isError := func(p plan.Problem) bool { return p.Severity == plan.Error }
-	if in.Revision == "" && len(set.Documents) == 0 && !slices.ContainsFunc(set.Problems, isError) {
+	if in.Revision == "" && len(set.Documents) == 0 && problems.FirstError(set.Problems) == nil {
 		return nil, l.emptyError()
 	}
 	return set, nil

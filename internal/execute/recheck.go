@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/removal"
 	"github.com/belay-k8s/belay/plan"
 )
@@ -81,9 +82,8 @@ func (e *execution) objections(ctx context.Context, tasks []*task) map[*task]err
 	options.NoDryRun, options.DeleteContents = true, true
 	removals := removal.Plan(ctx, e.cluster.Reader, catalog, targets, options)
 	for i, now := range removals {
-		problems := slices.Concat(now.Problems, removal.General(removals))
-		if at := slices.IndexFunc(problems, func(p plan.Problem) bool { return p.Severity == plan.Error }); at >= 0 {
-			objections[tasks[i]] = errors.New("the object was not deleted: " + problems[at].Message)
+		if p := problems.FirstError(slices.Concat(now.Problems, removal.General(removals))); p != nil {
+			objections[tasks[i]] = errors.New("the object was not deleted: " + p.Message)
 		} else if at := slices.IndexFunc(now.Going, func(t removal.Target) bool { return !shown[t.UID()] && !t.Derived() }); at >= 0 {
 			objections[tasks[i]] = fmt.Errorf("the object was not deleted: %s would go with it, which the plan did not show", now.Going[at].Ref())
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/ownership"
 	"github.com/belay-k8s/belay/internal/predict"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/refusal"
 	"github.com/belay-k8s/belay/plan"
 )
@@ -148,11 +149,11 @@ func (e *execution) reconcile(t *task, approved, newer *predict.Step) error {
 	if len(t.result.Drift) > 0 {
 		reason = "the object was changed since the plan, in a way that alters it"
 	}
-	if i := slices.IndexFunc(newer.Problems, func(p plan.Problem) bool { return p.Severity == plan.Error }); i >= 0 {
+	if p := problems.FirstError(newer.Problems); p != nil {
 		if len(t.result.Drift) == 0 {
 			reason = "the server now refuses it"
 		}
-		reason += ": " + newer.Problems[i].Message
+		reason += ": " + p.Message
 	}
 	return errors.New(reason)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/parallel"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/refusal"
 	"github.com/belay-k8s/belay/internal/schema"
 	"github.com/belay-k8s/belay/internal/source"
@@ -48,7 +49,7 @@ func (it *Item) ID() object.ID { return object.IDOf(it.Ref) }
 func (it *Item) Rule() kinds.Rule { return kinds.Of(object.GroupKind(it.Ref)) }
 
 // Blocked reports whether the item has an error.
-func (it *Item) Blocked() bool { return plan.Object{Problems: it.Problems}.Blocked() }
+func (it *Item) Blocked() bool { return problems.FirstError(it.Problems) != nil }
 
 // Place returns the problem with its path set, and the place in the document that is nearest to it.
 func (it *Item) Place(p plan.Problem, path fieldpath.Path) plan.Problem {

@@ -10,6 +10,7 @@ import (
 	"github.com/belay-k8s/belay/internal/kinds"
 	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/predict"
+	"github.com/belay-k8s/belay/internal/problems"
 	"github.com/belay-k8s/belay/internal/secret"
 	"github.com/belay-k8s/belay/plan"
 )
@@ -111,5 +112,5 @@ func against(step *predict.Step, predecessor object.Object) *predict.Step {
 
 // Blocked reports whether anything keeps the plan from being applied.
 func (r *Result) Blocked() bool {
-	return (&plan.Plan{Problems: r.Problems}).Blocked() || slices.ContainsFunc(r.Steps, func(s *predict.Step) bool { return s.Blocked() })
+	return problems.FirstError(r.Problems) != nil || slices.ContainsFunc(r.Steps, func(s *predict.Step) bool { return s.Blocked() })
 }
