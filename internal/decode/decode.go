@@ -3,7 +3,9 @@ package decode
 
 import (
 	"maps"
+	"slices"
 
+	"github.com/belay-k8s/belay/internal/object"
 	"github.com/belay-k8s/belay/internal/schema"
 	"github.com/belay-k8s/belay/internal/source"
 	"github.com/belay-k8s/belay/plan"
@@ -71,8 +73,6 @@ func (w *walker) object(s *schema.Schema) map[string]any {
 	return object
 }
 
-const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
 // ignores reports whether a field of the map being read is none of the file's business.
 func (w *walker) ignores(name string) bool {
 	switch {
@@ -81,13 +81,11 @@ func (w *walker) ignores(name string) bool {
 	case len(w.trail) > 2 || w.trail[0].name != "metadata":
 		return false
 	case len(w.trail) == 2:
-		ignored := name == lastApplied && w.trail[1].name == "annotations" && !w.whole
+		ignored := name == object.LastApplied && w.trail[1].name == "annotations" && !w.whole
 		w.hadLastApplied = w.hadLastApplied || ignored
 		return ignored
 	}
-	switch name {
-	case "uid", "resourceVersion", "generation", "creationTimestamp", "deletionTimestamp",
-		"deletionGracePeriodSeconds", "selfLink", "managedFields":
+	if slices.Contains(object.ServerMetadata, name) {
 		return !w.whole
 	}
 	return name == "namespace" && !w.options.Namespaced

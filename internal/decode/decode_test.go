@@ -17,20 +17,20 @@ import (
 
 type fields = map[string]*schema.Schema
 
-func object(f fields) *schema.Schema { return &schema.Schema{Type: schema.Object, Fields: f} }
+func structure(f fields) *schema.Schema { return &schema.Schema{Type: schema.Object, Fields: f} }
 
-var widget = object(fields{
-	"apiVersion": text, "kind": text, "metadata": anyMeta, "status": object(fields{"ready": {Type: schema.Boolean}}),
+var widget = structure(fields{
+	"apiVersion": text, "kind": text, "metadata": anyMeta, "status": structure(fields{"ready": {Type: schema.Boolean}}),
 	"text": text, "strings": stringMap, "bytes": {Type: schema.String, Format: "byte"},
 	"bool": {Type: schema.Boolean}, "int": {Type: schema.Integer}, "int32": {Type: schema.Integer, Format: "int32"},
 	"number": {Type: schema.Number}, "either": {Type: schema.IntOrString}, "quantity": {Type: schema.Quantity},
 	"nullable": {Type: schema.String, Nullable: true}, "free": {Type: schema.Object, Open: true},
 	"args": {Type: schema.Array, Items: text}, "set": {Type: schema.Array, Items: text, Set: true},
-	"template": object(fields{"colour": text, "metadata": object(fields{"name": text})}),
-	"ports": {Type: schema.Array, Keys: []string{"port", "protocol"}, Items: object(fields{
+	"template": structure(fields{"colour": text, "metadata": structure(fields{"name": text})}),
+	"ports": {Type: schema.Array, Keys: []string{"port", "protocol"}, Items: structure(fields{
 		"port": {Type: schema.Integer}, "protocol": {Type: schema.String, Default: "TCP"}, "name": text,
 	})},
-	"env": {Type: schema.Array, Keys: []string{"name"}, Items: object(fields{"name": text, "value": text})},
+	"env": {Type: schema.Array, Keys: []string{"name"}, Items: structure(fields{"name": text, "value": text})},
 })
 
 const head = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n"
@@ -179,7 +179,7 @@ func TestNamespace(t *testing.T) {
 func TestExport(t *testing.T) {
 	const export = `{"apiVersion": "v1", "kind": "A", "status": {"ready": true}, "metadata": {
 		"name": "a", "uid": "u", "resourceVersion": "7", "generation": 2, "creationTimestamp": "2024-01-01T00:00:00Z",
-		"annotations": {"` + lastApplied + `": "{}"}, "managedFields": [{"manager": "m", "fieldsV1": {"f:a": {}}}]}}`
+		"annotations": {"kubectl.kubernetes.io/last-applied-configuration": "{}"}, "managedFields": [{"manager": "m", "fieldsV1": {"f:a": {}}}]}}`
 	r := read(t, export, widget, Options{StatusSubresource: true})
 	expect(t, r.Object, `{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}}`)
 	expect(t, r.Export.Whole, export)
