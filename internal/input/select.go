@@ -12,6 +12,14 @@ import (
 	"github.com/belay-k8s/belay/internal/source"
 )
 
+// SplitPair reads KIND/NAME.
+func SplitPair(pair string) (kind, name string, err error) {
+	if kind, name, _ = strings.Cut(pair, "/"); kind == "" || name == "" || strings.ContainsAny(name, "/%") {
+		return "", "", fmt.Errorf("%q does not name an object; write KIND/NAME, such as deployment/web", pair)
+	}
+	return kind, name, nil
+}
+
 // Select returns the documents that match the label selector and, if any are given, one of the
 // KIND/NAME pairs. To match nothing is an error: it is more often a typo than an intention.
 func Select(docs []*source.Doc, catalog *cluster.Catalog, selector string, only []string) ([]*source.Doc, error) {
@@ -24,9 +32,9 @@ func Select(docs []*source.Doc, catalog *cluster.Catalog, selector string, only 
 	}
 	named := map[*source.Doc]bool{}
 	for _, pair := range only {
-		kind, name, ok := strings.Cut(pair, "/")
-		if !ok || kind == "" || name == "" {
-			return nil, fmt.Errorf("%q does not name an object; write KIND/NAME, such as deployment/web", pair)
+		kind, name, err := SplitPair(pair)
+		if err != nil {
+			return nil, err
 		}
 		resource, unknown := catalog.Named(kind)
 		matched := false

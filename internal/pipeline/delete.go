@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/belay-k8s/belay/internal/cluster"
 	"github.com/belay-k8s/belay/internal/input"
@@ -90,9 +89,9 @@ func (d Deletion) items(catalog *cluster.Catalog) ([]*input.Item, error) {
 		}
 	}
 	for _, pair := range d.Names {
-		kind, name, _ := strings.Cut(pair, "/")
-		if kind == "" || name == "" || strings.ContainsAny(name, "/%") {
-			return nil, fmt.Errorf("%q does not name an object; write KIND/NAME, such as deployment/web", pair)
+		kind, name, err := input.SplitPair(pair)
+		if err != nil {
+			return nil, err
 		}
 		resource, err := catalog.Named(kind)
 		if err != nil {
