@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +25,11 @@ func TestKustomizeKeepsSpellingsAndPlaces(t *testing.T) {
 		if got := d.Root().Get("data").Get(key).String() + " " + filepath.ToSlash(d.Locate(fieldpath.Of("data", key)).String()); got != want {
 			t.Errorf("%s: got %s, want %s", key, got, want)
 		}
+	}
+	data := d.Root().Get("data")
+	mode := slices.IndexFunc(data.Content, func(n source.Node) bool { return n.Value == "mode" })
+	if got := filepath.ToSlash(d.Place(&data.Content[mode], fieldpath.Of("data", "mode")).String()); got != "prod/patch.yaml:5:8" {
+		t.Errorf("a key is placed at %s", got)
 	}
 }
 

@@ -55,7 +55,7 @@ func (d *Doc) Locate(p fieldpath.Path) plan.Source {
 func (d *Doc) Place(n *Node, p fieldpath.Path) plan.Source {
 	at := d.section.place(int(n.Line), int(n.Column))
 	if d.origin != nil {
-		return d.origin.place(d, p, at.Text)
+		return d.origin.place(d, p, n == d.key(p), at.Text)
 	}
 	return at
 }
@@ -82,6 +82,17 @@ func (d *Doc) find(p fieldpath.Path) (at, value *Node, found int) {
 		found++
 	}
 	return at, value, found
+}
+
+// key returns the node of a path's last key, or nil if that is not written.
+func (d *Doc) key(p fieldpath.Path) (key *Node) {
+	if len(p) == 0 {
+		return nil
+	}
+	if _, parent, found := d.find(p.Parent()); found == len(p)-1 {
+		key, _ = parent.step(p[found])
+	}
+	return key
 }
 
 func (n *Node) step(e fieldpath.Element) (key, value *Node) {

@@ -93,13 +93,17 @@ func (o *origin) source() plan.Source {
 }
 
 // place returns the input that has the built value at a path, or else the recipe with the built line.
-func (o *origin) place(built *Doc, p fieldpath.Path, line string) plan.Source {
+// With atKey it points at the value's key.
+func (o *origin) place(built *Doc, p fieldpath.Path, atKey bool, line string) plan.Source {
 	_, want, _ := built.find(p)
 	p = built.byName(p)
 	for _, in := range o.inputs {
 		at, value, found := in.find(p)
 		number, _ := want.Number()
 		if found == len(p) && (value.String() == want.String() || value.spells(number)) {
+			if key := in.key(p); atKey && key != nil {
+				at = key
+			}
 			return in.Place(at, p)
 		}
 	}
