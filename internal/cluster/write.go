@@ -119,11 +119,12 @@ func (q Request) target() (namespace, name string) {
 }
 
 // mayHaveMoved reports whether a failed precondition could be behind the error.
-// The server checks field ownership before preconditions, so in a real write such a conflict counts too.
+// The server checks field ownership before preconditions, so such a conflict counts too:
+// in a real write, and where there was to be no object to clash with.
 func (q Request) mayHaveMoved(err error, dryRun bool) bool {
 	switch Code(err) {
 	case http.StatusConflict:
-		return !q.MayExist && (!dryRun || len(Conflicts(err)) == 0)
+		return !q.MayExist && (!dryRun || q.Live == nil || len(Conflicts(err)) == 0)
 	case http.StatusNotFound:
 		return q.Live != nil
 	}
